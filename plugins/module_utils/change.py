@@ -1,0 +1,90 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""A plan of steps, and applying it so that a failure leaves the host as it was."""
+
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence
+
+from .errors import HpcError
+
+
+class Step(NamedTuple):
+    """One action on the host.
+
+    ``what`` completes the sentence "could not ...". ``do`` may return False to say that it changed nothing.
+    ``undo`` restores what was there before, and is also called when ``do`` itself failed part of the way.
+    """
+
+    what: str
+    do: Callable[[], object]
+    undo: Optional[Callable[[], object]] = None
+
+
+class Plan:
+    """All that a module will do. ``changed``, the diff and the actions come from this one object."""
+
+    def __init__(self) -> None:
+        #: Run in order, reading back included. After a failure they are undone in reverse.
+        self.steps: List[Step] = []
+        #: Run in order once the steps are undone, to make a daemon use the restored files.
+        self.recovery: List[Step] = []
+        #: What cannot be undone. Run last; a failure here leaves the steps in place.
+        self.final: List[Step] = []
+        self.diffs: List[Dict[str, str]] = []
+        #: A short phrase for each difference, such as "slurmd is not running". No secret, and not the host's name.
+        self.changes: List[str] = []
+        #: The module's return values. Steps may amend them.
+        self.result: Dict[str, Any] = {}
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.steps or self.final)
+
+    def show(self, name: str, before: str, after: str, changes: Sequence[str] = ()) -> None:
+        """Add an entry to ``--diff``, and to ``changes`` the given phrases or else a general one."""
+        if before != after:
+            state = "differs" if before and after else "is missing" if after else "is not wanted"
+            self.changes.extend(changes or [f"{name} {state}"])
+            self.diffs.append({"before_header": name, "after_header": name, "before": before, "after": after})
+
+
+class ApplyFailed(HpcError):
+    """A step failed. ``left`` names what is not as it was before the run."""
+
+    def __init__(self, message: str, left: List[str]) -> None:
+        super().__init__(message)
+        self.left = left
+
+
+def apply(plan: Plan) -> bool:
+    """Carry out the plan and say whether anything changed, or undo it and raise ApplyFailed."""
+    changed = False
+    for count, step in enumerate(plan.steps, 1):
+        try:
+            changed |= step.do() is not False
+        except Exception as error:
+            raise _undo(plan.steps[:count], plan.recovery, _failure(step, error)) from error
+    for count, step in enumerate(plan.final):
+        try:
+            changed |= step.do() is not False
+        except Exception as error:
+            left = [f"still to do: {rest.what}" for rest in plan.final[count:]]
+            message = f"{_failure(step, error)}\nThe rest of the change stays in place; " + "; ".join(left)
+            raise ApplyFailed(message, left) from error
+    return changed
+
+
+def _undo(steps: List[Step], recovery: List[Step], cause: str) -> ApplyFailed:
+    undoing = [Step(f"undo '{step.what}'", step.undo) for step in reversed(steps) if step.undo]
+    left = []
+    for step in undoing + recovery:
+        try:
+            step.do()
+        except Exception as error:
+            left.append(_failure(step, error))
+    outcome = "The undo was incomplete:\n" + "\n".join(left) if left else "Everything is as it was before."
+    return ApplyFailed(f"{cause}\n{outcome}", left)
+
+
+def _failure(step: Step, error: Exception) -> str:
+    cause = str(error) if isinstance(error, (HpcError, OSError)) else repr(error)
+    return f"Could not {step.what}: {cause}"

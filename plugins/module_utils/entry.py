@@ -1,0 +1,48 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The one place where a module's plan meets Ansible: check mode, the diff, warnings and failure."""
+
+import contextlib
+from typing import Any, Callable, Dict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from . import runtime
+from .change import ApplyFailed, Plan, apply
+from .errors import Findings, HpcError, Refused
+
+Params = Dict[str, Any]
+Planner = Callable[[Params, Findings], Plan]
+
+
+def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) -> None:
+    """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it."""
+    findings = Findings(module.check_mode)
+    try:
+        with contextlib.ExitStack() as stack:
+            if not (read_only or module.check_mode):
+                stack.enter_context(runtime.lock())
+            plan = planner(module.params, findings)
+            findings.refuse_if_faulty()
+            changed = plan.changed if module.check_mode else apply(plan)
+        result = dict(plan.result, changed=changed)
+        if not read_only:
+            result["changes"] = plan.changes
+        if module._diff:
+            result["diff"] = plan.diffs
+    except (HpcError, OSError) as error:
+        result = _failure(error)
+    for warning in dict.fromkeys(findings.warnings):
+        module.warn(str(warning))
+    if "msg" in result:
+        module.fail_json(**result)
+    module.exit_json(**result)
+
+
+def _failure(error: Exception) -> Dict[str, Any]:
+    result: Dict[str, Any] = {"msg": str(error), "changed": False, "rolled_back": False}
+    if isinstance(error, Refused):
+        result["faults"] = [fault._asdict() for fault in error.faults]
+    if isinstance(error, ApplyFailed):
+        result.update(changed=bool(error.left), rolled_back=not error.left, not_restored=error.left)
+    return result

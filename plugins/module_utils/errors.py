@@ -1,0 +1,65 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The one exception family, and the collector that lets all faults be reported together."""
+
+import difflib
+from typing import Iterable, List, NamedTuple
+
+LISTED_FAULTS = 50
+
+
+class HpcError(Exception):
+    """A failure whose message is written for the admin."""
+
+
+class Finding(NamedTuple):
+    """Something wrong or odd, and its place in the user's data, such as ``nodes[2].CPUs``."""
+
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class Refused(HpcError):
+    """The input has faults. Nothing was changed."""
+
+    def __init__(self, faults: List[Finding]) -> None:
+        lines = [str(fault) for fault in faults[:LISTED_FAULTS]]
+        if len(faults) > LISTED_FAULTS:
+            lines.append(f"and {len(faults) - LISTED_FAULTS} more")
+        if len(faults) > 1:
+            lines.insert(0, f"{len(faults)} faults:")
+        super().__init__("\n".join(lines))
+        self.faults = faults
+
+
+class Findings:
+    """Collects faults and warnings while input is validated."""
+
+    def __init__(self, check_mode: bool = False) -> None:
+        self.check_mode = check_mode
+        self.faults: List[Finding] = []
+        self.warnings: List[Finding] = []
+
+    def fault(self, place: str, message: str) -> None:
+        self.faults.append(Finding(place, message))
+
+    def warn(self, place: str, message: str) -> None:
+        self.warnings.append(Finding(place, message))
+
+    def missing(self, place: str, message: str) -> None:
+        """Report something absent that an earlier task may make: a fault, but only a warning in check mode."""
+        (self.warn if self.check_mode else self.fault)(place, message)
+
+    def refuse_if_faulty(self) -> None:
+        if self.faults:
+            raise Refused(list(dict.fromkeys(self.faults)))
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """Return `` (did you mean X?)`` for the choice nearest to a misspelt name, or nothing."""
+    spellings = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name[:100].lower(), spellings, n=1, cutoff=0.7)
+    return f" (did you mean {spellings[nearest[0]]}?)" if nearest else ""

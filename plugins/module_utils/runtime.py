@@ -1,0 +1,81 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What runs leave for one another under /run: the lock, and markers of work that is still owed."""
+
+import contextlib
+import fcntl
+import os
+import stat
+import tempfile
+import time
+from typing import Callable, Iterator, NamedTuple
+
+from .errors import HpcError
+
+LOCK_SECONDS = 300
+
+
+def wait_until(condition: Callable[[], object], seconds: float, interval: float = 0.1) -> bool:
+    """Poll a condition, at least once, and say whether it came true in time."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(interval)
+    return True
+
+
+def _directory() -> str:
+    uid = os.geteuid()
+    return "/run/batchyard" if uid == 0 else os.path.join(tempfile.gettempdir(), f"batchyard-{uid}")
+
+
+def _make_directory() -> str:
+    # Private, or any user of a compute node could hold the lock for ever.
+    path = _directory()
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(path, 0o700)
+    info = os.lstat(path)
+    if not stat.S_ISDIR(info.st_mode) or info.st_uid != os.geteuid():
+        raise HpcError(f"{path} must be a directory that belongs to the user who runs the module")
+    return path
+
+
+@contextlib.contextmanager
+def lock() -> Iterator[None]:
+    """Hold the host-wide lock. The kernel frees it when its holder dies."""
+    with open(os.path.join(_make_directory(), "lock"), "ab") as handle:
+
+        def acquired() -> bool:
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            return False
+
+        if not wait_until(acquired, LOCK_SECONDS):
+            raise HpcError(f"another run has held {handle.name} for over {LOCK_SECONDS} seconds")
+        yield
+
+
+class Marker(NamedTuple):
+    """Work that is owed, such as a restart: set before the change, cleared once the work is verified.
+
+    Unlike a handler, it outlives a run that is killed. A reboot clears it, and also restarts every daemon.
+    """
+
+    name: str
+
+    @property
+    def path(self) -> str:
+        return os.path.join(_directory(), self.name)
+
+    def is_set(self) -> bool:
+        return os.path.exists(self.path)
+
+    def set(self) -> None:
+        _make_directory()
+        open(self.path, "ab").close()
+
+    def clear(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.path)

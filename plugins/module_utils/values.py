@@ -1,0 +1,56 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Values as YAML, ``-e`` and surveys deliver them, turned into what the user meant."""
+
+import grp
+import os
+import pwd
+import re
+from typing import Any, List
+
+from .errors import Findings, suggestion
+
+
+def clean_text(text: str) -> str:
+    """Drop the byte order mark and the CRLF line ends that Windows editors add."""
+    return text.lstrip("\ufeff").replace("\r\n", "\n")
+
+
+def entries(value: Any) -> List[str]:
+    """Flatten a list, a comma string or one entry a line. Commas inside brackets do not separate."""
+    if value is None:
+        return []
+    if isinstance(value, (list, tuple)):
+        return [entry for item in value for entry in entries(item)]
+    pieces = re.findall(r"(?:\[[^][\r\n]*\]|[^,\r\n])+", clean_text(str(value)))
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def absolute_path(value: Any, place: str, findings: Findings) -> str:
+    """Return the path without doubled or trailing slashes. A relative one is a fault."""
+    path = str(value).strip()
+    if not path.startswith("/") or re.search(r"[\x00-\x1f]", path):
+        findings.fault(place, f"expected an absolute path, got {path!r}")
+    return os.path.normpath("/" + path.lstrip("/").replace("\0", ""))
+
+
+def user_id(name: Any, place: str, findings: Findings) -> int:
+    if re.fullmatch(r"[0-9]{1,9}", str(name)):
+        return int(name)
+    try:
+        return pwd.getpwnam(str(name)).pw_uid
+    except (KeyError, ValueError):
+        hint = suggestion(str(name), (user.pw_name for user in pwd.getpwall()))
+        findings.missing(place, f"there is no user {name!r} on this host{hint}")
+        return 0
+
+
+def group_id(name: Any, place: str, findings: Findings) -> int:
+    if re.fullmatch(r"[0-9]{1,9}", str(name)):
+        return int(name)
+    try:
+        return grp.getgrnam(str(name)).gr_gid
+    except (KeyError, ValueError):
+        hint = suggestion(str(name), (group.gr_name for group in grp.getgrall()))
+        findings.missing(place, f"there is no group {name!r} on this host{hint}")
+        return 0

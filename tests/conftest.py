@@ -1,0 +1,26 @@
+import itertools
+
+import pytest
+from hypothesis import settings
+
+from ansible_collections.batchyard.hpc.plugins.module_utils import runtime
+from tests.hosts.lab import Lab
+
+RUNS = itertools.count()
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_run_directory(tmp_path_factory, monkeypatch):
+    """Keep the lock and the markers of code that runs in the test process off this machine's /run."""
+    directory = str(tmp_path_factory.getbasetemp() / f"run-{next(RUNS)}")
+    monkeypatch.setattr(runtime, "_directory", lambda: directory)
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """An empty lab, shared by the tests of one file. Mark such files with ``hosts``."""
+    with Lab.create() as created:
+        yield created

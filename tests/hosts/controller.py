@@ -1,0 +1,80 @@
+"""Running ansible-playbook as a user would, and reading its outcome."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+COUNTING_WRAPPER = '#!/bin/sh\necho >> "{log}"\nexec {program} "$@"\n'
+
+
+@dataclass
+class Run:
+    rc: int
+    output: str
+    #: Calls of ssh, sftp and scp.
+    ssh_calls: int
+
+    @property
+    def recap(self):
+        """``{host: {"ok": 3, "changed": 0, ...}}``."""
+        rows = re.findall(r"^(\S+) +: (ok=.*)$", self.output, re.MULTILINE)
+        return {host: {key: int(count) for key, count in re.findall(r"(\w+)=(\d+)", row)} for host, row in rows}
+
+    @property
+    def changed(self):
+        assert self.recap, self.output
+        return sum(counts["changed"] for counts in self.recap.values())
+
+
+def playbook(play, inventories, *options, variables=None, fails=False, env=None, cwd=None, bin_dir=None):
+    """Run a playbook, which must succeed unless ``fails`` is true (None allows either).
+
+    ``play`` is a name, a path or a list of plays. Each of ``inventories`` is a path or a mapping.
+    ``bin_dir`` holds another ansible-core's commands.
+    """
+    with tempfile.TemporaryDirectory(prefix="batchyard-play-") as name:
+        scratch = Path(name)
+
+        def as_file(data, filename):
+            if isinstance(data, (str, Path)):
+                return str(data)
+            (scratch / filename).write_text(json.dumps(data))
+            return str(scratch / filename)
+
+        argv = [str(Path(bin_dir or Path(sys.executable).parent) / "ansible-playbook"), as_file(play, "play.yml")]
+        for number, inventory in enumerate(inventories):
+            argv += ["-i", as_file(inventory, f"inventory{number}.yml")]
+        if variables:
+            argv += ["-e", "@" + as_file(variables, "variables.json")]
+        settings = {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml", **_counting(scratch)}
+        done = subprocess.run(
+            [*argv, *options],
+            env={**os.environ, **settings, **(env or {})},
+            cwd=cwd or scratch,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=1800,
+            check=False,
+        )
+        run = Run(done.returncode, done.stdout, len((scratch / "calls").read_text()))
+    assert fails is None or (run.rc != 0) == fails, run.output
+    return run
+
+
+def _counting(scratch):
+    (scratch / "calls").touch()
+    settings = {}
+    for program in ("ssh", "sftp", "scp"):
+        wrapper = scratch / program
+        wrapper.write_text(COUNTING_WRAPPER.format(log=scratch / "calls", program=shutil.which(program)))
+        wrapper.chmod(0o755)
+        settings[f"ANSIBLE_{program.upper()}_EXECUTABLE"] = str(wrapper)
+    return settings
