@@ -25,8 +25,8 @@ def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) ->
             plan = planner(module.params, findings)
             findings.refuse_if_faulty()
             changed = plan.changed if module.check_mode else apply(plan)
-        result = dict(plan.result, changed=changed)
-        if not read_only:
+        result: Dict[str, Any] = dict(plan.result, changed=changed)
+        if plan.changes or not read_only:
             result["changes"] = plan.changes
         if module._diff:
             result["diff"] = plan.diffs

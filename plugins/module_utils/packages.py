@@ -20,7 +20,7 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     result.result.update(missing=missing, family=family, manager=manager)
     if missing and findings.check_mode:
         result.final.append(Step("install packages", lambda: False))
-        result.result["changes"] = [f"package {name} is missing" for name in missing]
+        result.changes = [f"package {name} is missing" for name in missing]
     return result
 
 

@@ -41,7 +41,7 @@ EXAMPLES = r"""
     name: "{{ packages.missing }}"
     use: "{{ packages.manager }}"
     update_cache: true
-  when: packages.missing | length > 0 and not ansible_check_mode
+  when: packages.missing | length > 0 and packages is not changed
 """
 
 RETURN = r"""

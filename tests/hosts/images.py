@@ -39,11 +39,12 @@ systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer cons
 
 @dataclass(frozen=True)
 class Image:
-    """A Debian root with some packages ``installed``, and others ``available`` to apt."""
+    """A Debian root with some packages ``installed``, and others ``available`` to apt. ``setup`` is shell text."""
 
     installed: tuple = ()
     available: tuple = ()
     suite: str = SUITE
+    setup: str = ""
 
     def root(self):
         digest = hashlib.sha256(f"{self!r}{BASE_PACKAGES}{PREPARE}".encode()).hexdigest()[:12]
@@ -53,7 +54,7 @@ class Image:
         _run("cp", "-a", "--one-file-system", base_root(self.suite), root)
         variables = {"INSTALLED": " ".join(self.installed), "AVAILABLE": " ".join(self.available)}
         chroot = ["unshare", "--pid", "--fork", "--kill-child", "--mount", "--uts", "--ipc", f"--root={root}"]
-        _run(*chroot, "--mount-proc", "sh", "-ec", "apt-get update -q" + PREPARE, **variables)
+        _run(*chroot, "--mount-proc", "sh", "-ec", "apt-get update -q" + PREPARE + self.setup, **variables)
         index = subprocess.check_output(["apt-ftparchive", "packages", "."], cwd=root / REPOSITORY)
         (root / REPOSITORY / "Packages").write_bytes(index)
         shift_ownership(root)
