@@ -1,0 +1,130 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""A drop-in among its neighbours: its file and directory, whether systemd has it, and what overrides it."""
+
+import contextlib
+import os
+import re
+from functools import partial
+from typing import Iterable, List, Optional, Set, Tuple
+
+from .. import files
+from ..change import Plan, Step
+from ..errors import Findings
+from . import judge, names, unitfile
+from .systemctl import State
+from .unitfile import Line, Text
+
+# The directories that systemd searches before /etc/systemd/system.
+EARLIER = ("system.control", "transient", "generator.early")
+# Only to spare a needless warning: these keys add up, unless an empty value resets them.
+ADDS_UP = re.compile(
+    r"(Exec|Listen|Condition|Assert|Environment|On[A-Z]).*|.*Paths|After|Before|Wants|Requires|BindsTo|PartOf"
+    r"|Conflicts|RequiresMountsFor|Documentation|DeviceAllow|SupplementaryGroups"
+)
+
+
+def plan_file(plan: Plan, path: str, source: Optional[Text], mode: int, findings: Findings) -> bool:
+    """Plan a unit file or drop-in, or its removal, with no secret in the diff. Say whether its text changes."""
+    before = files.read(path)
+    after = files.Entry(files.FILE, source.text.encode(), mode) if source else None
+    if before == after:
+        return False
+    if before and before.kind not in (files.FILE, files.LINK):
+        findings.fault(source.place if source else "", f"{path} must be a file, but it is a {before.kind}")
+        return False
+    old, new = _describe(before), _describe(after)
+    plan.show(path, old, new + "(a hidden value differs)\n" if old == new else new)
+    if before and after and (before.kind, before.content) == (after.kind, after.content):
+        # In place: a new modification time would make the unit look unloaded and its process stale.
+        plan.steps.append(Step(f"set the mode of {path}", partial(_own, path, after), partial(_own, path, before)))
+        return False
+    plan.steps.append(files.step(path, before, after))
+    return True
+
+
+def _describe(entry: Optional[files.Entry]) -> str:
+    if entry is None:
+        return ""
+    return files.describe(entry._replace(content=unitfile.masked(entry.content.decode("utf-8", "replace")).encode()))
+
+
+def _own(path: str, entry: files.Entry) -> None:
+    os.chown(path, entry.uid, entry.gid)
+    os.chmod(path, entry.mode)
+
+
+def plan_drop_in(plan: Plan, path: str, source: Optional[Text], findings: Findings) -> bool:
+    """Plan a drop-in with its directory, which goes with the last file. Say whether its text changes."""
+    directory = os.path.dirname(path)
+    if source:
+        files.plan_path(plan, directory, files.Entry(files.DIRECTORY, b"", 0o555), source.place, findings)
+    changed = plan_file(plan, path, source, 0o444, findings)
+    if source is None and os.path.isdir(directory) and not os.path.islink(directory):
+        leftover = os.path.join(directory, files.TEMPORARY)
+        if set(_neighbours(path)) <= {path, leftover}:
+            for unwanted in (leftover, directory):
+                files.plan_entry(plan, unwanted, files.read(unwanted), None, secret=True)
+    return changed
+
+
+def _neighbours(path: str) -> List[str]:
+    directory = os.path.dirname(path)
+    with contextlib.suppress(OSError):
+        return [os.path.join(directory, name) for name in os.listdir(directory)]
+    return []
+
+
+def hidden_by(path: str, state: State) -> Optional[str]:
+    """The drop-in of the same name that systemd reads in place of this one."""
+    rivals = (other for other in state.drop_ins if os.path.basename(other) == os.path.basename(path))
+    return next((other for other in rivals if _rank(other) < _rank(path)), None)
+
+
+def _rank(path: str) -> Tuple[bool, int, int]:
+    root, directory = os.path.split(os.path.dirname(path))
+    order = 0 if root.endswith(EARLIER) else 1 if root == names.ROOT else 2
+    return directory[: -len(".d")] in names.TYPES, order, -len(directory)
+
+
+def is_listed(path: str, state: State) -> bool:
+    """Whether systemd has the drop-in for this unit. It lists one in a linked directory by its real path."""
+    return path in state.drop_ins or os.path.realpath(path) in state.drop_ins
+
+
+def warn_of_surprises(path: str, source: Text, states: Iterable[State], findings: Findings) -> None:
+    """Warn of what is valid, and so passes systemd in silence, but will not do what it seems to."""
+    lines = unitfile.parse(source.text)
+    others = {other for other in _neighbours(path) if other.endswith(".conf")}
+    for state in states:
+        others.update(state.drop_ins)
+        rival = hidden_by(path, state)
+        if rival:
+            findings.warn(source.place, f"{state.name} reads {rival} in place of {path}")
+    for other in sorted(others):
+        if os.path.basename(other) > os.path.basename(path):
+            lost = shadowed(lines, unitfile.parse(judge.read(other)))
+            if lost:
+                findings.warn(source.place, f"{other} is read later and overrides {', '.join(sorted(lost))}")
+    rows = source.text.split("\n")
+    for line in lines:
+        if line.text == "[Install]":
+            findings.warn(source.place, "[Install] does nothing until the unit is enabled again")
+        for row in rows[line.first : line.last]:
+            swallowed = re.match(r"[A-Z][a-z]\w*=", row)
+            if swallowed and line.key != "Environment":
+                message = f"the backslash makes {swallowed.group()} a part of {line.key}, not a key of its own"
+                findings.warn(f"{source.place}, line {line.first}", message)
+
+
+def shadowed(ours: List[Line], later: List[Line]) -> Set[str]:
+    """Our keys and variables to which a later file gives another value."""
+    values = {(line.section, line.key): line.value for line in ours if line.key}
+    variables = dict(variable for line in ours for variable in line.variables)
+    lost = set()
+    for line in later:
+        differs = values.get((line.section, line.key), line.value) != line.value
+        if differs and not (line.value and ADDS_UP.fullmatch(line.key)):
+            lost.add(line.key)
+        lost.update(f"the variable {name}" for name, value in line.variables if variables.get(name, value) != value)
+    return lost

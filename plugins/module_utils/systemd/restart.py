@@ -1,0 +1,123 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Starting a unit, watching it stay up, and going back to how it was."""
+
+import time
+from typing import Callable, NamedTuple, Optional, Sequence
+
+from ..errors import HpcError
+from ..runtime import Marker
+from . import systemctl
+from .systemctl import State
+
+POLL_SECONDS = 0.25
+
+
+class Watch(NamedTuple):
+    """When a start counts as a success."""
+
+    #: Returns why the daemon is not ready yet, or nothing once it is. Raising HpcError gives up at once.
+    ready: Optional[Callable[[], Optional[str]]] = None
+    #: The time limit for ``systemctl restart`` and ``ready`` together.
+    seconds: float = 120
+    #: How long it must stay up. The wait for ``ready`` counts.
+    settle: float = 1
+
+
+def owed(unit: str) -> Marker:
+    """The marker that makes the next run restart a unit, such as ``slurmd.service``."""
+    return Marker(f"restart-{unit}")
+
+
+def outdated(state: State) -> Marker:
+    """The marker of a process that was left running on old settings. Any restart makes it void."""
+    return Marker(f"outdated-{state.get('InvocationID') or state.name}")
+
+
+def start(unit: str, watch: Watch, secrets: Sequence[str] = ()) -> None:
+    """Start or restart a unit and watch it. A failure gives the exit status and the journal, less the secrets."""
+    began, deadline = time.time(), time.monotonic() + watch.seconds
+    # Once the start limit is hit, even a repaired unit is refused.
+    systemctl.run("reset-failed", "--", unit)
+    try:
+        output = systemctl.run("restart", "--", unit, seconds=watch.seconds)
+        if output.rc != 0:
+            raise HpcError(output.words.splitlines()[0].rstrip("."))
+        _watch(unit, watch, deadline)
+    except HpcError as error:
+        status = describe(systemctl.state(unit))
+        journal = "".join(f"\n  {line}" for line in systemctl.journal(unit, began))
+        for secret in secrets:
+            journal = journal.replace(secret, "(hidden)")
+        journal = "\n".join(line[:500] for line in journal.split("\n"))
+        raise HpcError(f"{error}. {status}." + (f" Its last journal lines:{journal}" if journal else "")) from error
+
+
+def _watch(unit: str, watch: Watch, deadline: float) -> None:
+    settled = time.monotonic() + watch.settle
+    first = state = systemctl.state(unit)
+    waiting = watch.ready
+    while True:
+        if not state.active:
+            skipped = state.get("ConditionResult") == "no" and state.get("ConditionTimestampMonotonic") != "0"
+            raise HpcError("systemd skipped it, because a Condition is not met" if skipped else "it did not stay up")
+        if state.get("InvocationID") != first.get("InvocationID"):
+            raise HpcError("it ended, and systemd started it again")
+        problem = waiting() if waiting else None
+        if not problem:
+            if time.monotonic() >= settled:
+                return
+            waiting = None
+        elif time.monotonic() >= deadline:
+            raise HpcError(f"it was not ready within {watch.seconds:g} seconds: {problem.rstrip('.')}")
+        time.sleep(POLL_SECONDS)
+        state = systemctl.state(unit)
+
+
+def describe(state: State) -> str:
+    words = f"{state.name} is {state.get('ActiveState')} ({state.get('SubState')})"
+    if state.get("Result"):
+        words += f", Result={state.get('Result')}"
+    ending = {"1": "exit status", "2": "killed by signal", "3": "dumped core on signal"}.get(state.get("ExecMainCode"))
+    return f"{words}, {ending} {state.get('ExecMainStatus')}" if ending else words
+
+
+class Restart:
+    """One unit's start or restart within a plan. It remembers how far it got, so that the undo does no more."""
+
+    def __init__(self, before: State, watch: Watch, secrets: Sequence[str]) -> None:
+        self.before, self.watch, self.secrets = before, watch, secrets
+        self.marker = owed(before.name)
+        self.was_owed = self.marker.is_set()
+        self.touched = False
+
+    def do(self) -> None:
+        self.touched = True
+        start(self.before.name, self.watch, self.secrets)
+        self.marker.clear()
+        outdated(self.before).clear()
+
+    def stop(self) -> None:
+        self.touched = True
+        systemctl.do("stop", "--", self.before.name, seconds=self.watch.seconds)
+        systemctl.run("reset-failed", "--", self.before.name)
+        self.marker.clear()
+
+    def undo(self) -> None:
+        """Runs while the new files are still in place."""
+        self.marker.set()
+        if not self.before.running:
+            systemctl.do("stop", "--", self.before.name, seconds=self.watch.seconds)
+            if not self.before.failed:
+                systemctl.run("reset-failed", "--", self.before.name)
+
+    def recover(self) -> None:
+        """Runs once the old files are back and loaded."""
+        if self.touched and self.before.active:
+            start(self.before.name, self.watch._replace(ready=None), self.secrets)
+        elif self.touched and self.before.running:
+            # It was still trying to start, so that is all that it goes back to.
+            systemctl.run("reset-failed", "--", self.before.name)
+            systemctl.do("restart", "--no-block", "--", self.before.name)
+        if not self.was_owed:
+            self.marker.clear()

@@ -1,0 +1,157 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The one file that talks to systemd's programs."""
+
+import os
+import re
+import tempfile
+import time
+from typing import Dict, List, Mapping, NamedTuple, Optional
+
+from .. import commands
+from ..errors import HpcError
+
+PROPERTIES = (
+    "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
+    "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic"
+)
+# systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
+PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
+JOURNAL_LINES = 12
+
+
+class State(NamedTuple):
+    """What ``systemctl show`` said about one unit."""
+
+    properties: Mapping[str, str]
+
+    def get(self, key: str) -> str:
+        return self.properties.get(key, "")
+
+    @property
+    def name(self) -> str:
+        return self.get("Id")
+
+    @property
+    def installed(self) -> bool:
+        return self.get("LoadState") not in ("", "not-found")
+
+    @property
+    def loaded(self) -> bool:
+        return self.get("LoadState") == "loaded"
+
+    @property
+    def masked(self) -> bool:
+        return self.get("LoadState") == "masked"
+
+    @property
+    def broken(self) -> bool:
+        return self.get("LoadState") in ("bad-setting", "error")
+
+    @property
+    def enabled(self) -> bool:
+        """Enabled, or of a kind that cannot be."""
+        return self.get("UnitFileState") in ("enabled", "static", "indirect", "generated", "alias", "transient")
+
+    @property
+    def active(self) -> bool:
+        return self.get("ActiveState") in ("active", "reloading", "refreshing")
+
+    @property
+    def running(self) -> bool:
+        """Active, or a daemon that is starting or waits for its next try."""
+        return self.active or (self.get("ActiveState") == "activating" and self.get("Type") != "oneshot")
+
+    @property
+    def failed(self) -> bool:
+        return self.get("ActiveState") == "failed"
+
+    @property
+    def main_pid(self) -> int:
+        return int(self.get("MainPID") or 0)
+
+    @property
+    def needs_reload(self) -> bool:
+        """A yes can be trusted. A no cannot: before 257 it misses a running unit's first drop-in."""
+        return self.get("NeedDaemonReload") == "yes"
+
+    @property
+    def drop_ins(self) -> List[str]:
+        """In the order of application. systemctl quotes a path that has a backslash or a space."""
+        words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', self.get("DropInPaths"))
+        return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in words]
+
+    @property
+    def started(self) -> float:
+        """When it last started, in seconds since the epoch. Only the monotonic stamps are exact on every version."""
+        stamps = (self.get(f"{event}TimestampMonotonic") for event in ("InactiveExit", "ExecMainStart"))
+        return time.time() - time.monotonic() + max(int(stamp or 0) for stamp in stamps) / 1e6
+
+
+def run(*words: str, seconds: float = commands.DEFAULT_SECONDS) -> commands.Output:
+    return commands.run([commands.find("systemctl") or "systemctl", *words], env=PLAIN, seconds=seconds)
+
+
+def do(*words: str, seconds: float = commands.DEFAULT_SECONDS) -> str:
+    """Run a systemctl command that must succeed."""
+    output = run(*words, seconds=seconds)
+    if output.rc != 0:
+        raise HpcError(f"systemctl {words[0]} failed: {output.words}")
+    return output.stdout
+
+
+def show(pattern: str) -> Optional[List[State]]:
+    """The state of a unit, or of the units in memory that match. None means that systemd is not running."""
+    if not os.path.isdir("/run/systemd/system"):
+        return None
+    output = run("show", f"--property={PROPERTIES}", "--", pattern)
+    if output.rc != 0:
+        raise HpcError(f"systemctl show failed: {output.words}")
+    blocks = [re.findall(r"^(\w+)=(.*)$", block, re.MULTILINE) for block in output.stdout.split("\n\n")]
+    states = [State(dict(block)) for block in blocks if block]
+    in_chroot = not states and ("*" not in pattern or "ignoring" in output.stderr.lower())
+    return None if in_chroot else states
+
+
+def state(unit: str) -> State:
+    return (show(unit) or [State({"Id": unit})])[0]
+
+
+def journal(unit: str, since: float) -> List[str]:
+    """The unit's last lines. systemd's remarks on unit files are left out, because they quote values."""
+    argv = ["journalctl", f"--unit={unit}", f"--since=@{since:.6f}", f"--lines={JOURNAL_LINES}", "--output=cat", "-q"]
+    try:
+        commands.run(["journalctl", "--sync"], seconds=10)
+        lines = commands.run(argv, seconds=10).stdout.splitlines()
+    except HpcError as error:
+        return [f"(no journal: {error})"]
+    return [line for line in lines if line.strip() and not re.match(r"/\S+:\d+: ", line)][-JOURNAL_LINES:]
+
+
+def verify(unit: str, texts: Mapping[str, str], root: str) -> Optional[commands.Output]:
+    """Have systemd load a unit as if these files under ``root`` held these texts. None if it cannot be asked."""
+    program = commands.find("systemd-analyze")
+    if program is None:
+        return None
+    with tempfile.TemporaryDirectory(prefix="batchyard-") as scratch:
+        stage = os.path.join(scratch, "stage")
+        os.mkdir(stage)
+        for path, text in texts.items():
+            staged = os.path.join(stage, os.path.relpath(path, root))
+            os.makedirs(os.path.dirname(staged), exist_ok=True)
+            with open(staged, "wb") as handle:
+                handle.write(text.encode())
+            os.chmod(staged, 0o644)
+        # The colon keeps the host's own directories. A file in the working directory would stand in for the unit.
+        env = {**PLAIN, "SYSTEMD_UNIT_PATH": f"{stage}:"}
+        output = commands.run([program, "verify", "--man=no", "--", unit], env=env, cwd=scratch)
+    return output._replace(stderr=output.stderr.replace(stage, root))
+
+
+def known_keys() -> Dict[str, List[str]]:
+    """The keys of each section, as this host's systemd lists them."""
+    program = commands.find("systemd", ["/usr/lib/systemd", "/lib/systemd"])
+    dump = commands.run([program, "--dump-configuration-items"]).stdout if program else ""
+    blocks = re.findall(r"^\[(\w+)\]\n([^[]*)", dump, re.MULTILINE)
+    return {section: re.findall(r"^(\w+)=", block, re.MULTILINE) for section, block in blocks}

@@ -1,0 +1,116 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The text of a unit file or drop-in: taking it in, reading it as systemd does, and hiding its secrets."""
+
+import re
+from typing import Iterator, List, NamedTuple, Tuple
+
+from ..errors import Findings
+from ..values import clean_text
+
+LARGEST = 256 * 1024
+# Loose, so that a misspelt key, a comment and a line that a backslash swallowed are covered too.
+SECRET = re.compile(r"\b(env(?!ironmentfile)[a-z]{0,12}|setcredential[a-z]{0,9})\b[ \t]*[=: \t]", re.IGNORECASE)
+WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\.?|[^\s"'\\])+""")
+
+
+class Text(NamedTuple):
+    """A file's text and the place it came from. ``rendered`` says that the user gave sections, not lines."""
+
+    text: str
+    place: str
+    rendered: bool = False
+
+
+class Line(NamedTuple):
+    """A line with its continuations. ``key`` is empty for a header and for what is no assignment."""
+
+    first: int
+    last: int
+    section: str
+    key: str
+    value: str
+    text: str
+
+    @property
+    def is_secret(self) -> bool:
+        return self.key != "Description" and bool(SECRET.search(self.text))
+
+    @property
+    def shown(self) -> str:
+        """The line, fit for a message or a diff."""
+        found = SECRET.search(self.text)
+        if not (found and self.is_secret and self.text[found.end() :]):
+            return self.text
+        names = [f"{name}=" for name, value in self.variables]
+        return self.text[: found.end()] + " ".join(f"{name}(hidden)" for name in names or [""])
+
+    @property
+    def variables(self) -> List[Tuple[str, str]]:
+        """The names that an Environment line sets, each with its value, still escaped."""
+        words = WORD.findall(self.value) if self.key == "Environment" else []
+        matches = (re.fullmatch(r"""["']?([A-Za-z_]\w*)=["']?(.*?)["']?""", word) for word in words)
+        return [(match.group(1), match.group(2)) for match in matches if match]
+
+
+def from_content(content: str, place: str, findings: Findings) -> Text:
+    return checked(Text(clean_text(content), place), findings)
+
+
+def checked(source: Text, findings: Findings) -> Text:
+    """Return the text, or none of it if no unit file can hold it."""
+    if len(source.text) > LARGEST:
+        findings.fault(source.place, f"the text is longer than the limit of {LARGEST} characters")
+    elif re.search("[\0\ud800-\udfff]", source.text):
+        findings.fault(source.place, "expected UTF-8 text, but it has a NUL or a byte of another encoding")
+    else:
+        return source
+    return source._replace(text="")
+
+
+def continues(text: str) -> bool:
+    """Whether the text ends in a backslash that is not itself escaped."""
+    return (len(text) - len(text.rstrip("\\"))) % 2 == 1
+
+
+def parse(text: str) -> List[Line]:
+    """Split a file into lines, without the comments, numbered as in systemd's messages."""
+    lines, section = [], ""
+    for first, last, joined in _joined(text):
+        key, equals, value = joined.partition("=")
+        if joined.startswith("["):
+            section, equals = joined.strip("[]"), ""
+        lines.append(Line(first, last, section, key.strip() if equals else "", value.strip(), joined))
+    return lines
+
+
+def _joined(text: str) -> Iterator[Tuple[int, int, str]]:
+    parts: List[str] = []
+    first = 0
+    rows = re.split(r"\r\n|\n\r|\n|\r", text.lstrip("\ufeff"))
+    for number, row in enumerate([*rows, ""], 1):
+        if row.lstrip().startswith(("#", ";")):
+            continue
+        first = first if parts else number
+        parts.append(row[:-1] if continues(row) else row)
+        if not continues(row):
+            joined, parts = " ".join(parts).strip(), []
+            if joined:
+                yield first, number, joined
+
+
+def masked(text: str) -> str:
+    """The text for a diff: as it is, but for the values of Environment and SetCredential."""
+    rows = re.split(r"\r\n|\n\r|\n|\r", text)
+    for line in reversed(parse(text)):
+        if line.is_secret:
+            rows[line.first - 1 : line.last] = [line.shown]
+    return "\n".join(re.sub(r"^(\s*[#;]\s*Environment\s*=).+", r"\1(hidden)", row) for row in rows)
+
+
+def secrets(text: str) -> List[str]:
+    """The Environment values as a process might print them, longest first. Very short ones would match anything."""
+    escaped = (value for line in parse(text) for name, value in line.variables)
+    values = {re.sub(r"""\\([\\"'])|%(%)""", lambda match: match.group()[1], value) for value in escaped}
+    pieces = {piece for value in values for piece in re.split(r"\\x[0-9a-f]{2}|\\n", value)}
+    return sorted((piece for piece in pieces if len(piece) >= 4), key=len, reverse=True)
