@@ -1,0 +1,115 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Trying new scripts with a real job on this node, and cleaning up after one that fails."""
+
+import contextlib
+import os
+import re
+import signal
+import time
+from typing import Any, List, Mapping
+
+from ... import commands, runtime
+from ...errors import HpcError
+from . import cluster, retiring
+
+#: Set while the node has scripts that a canary has yet to pass.
+UNTRIED = runtime.Marker("slurm-script-untried")
+SCRIPT_REASONS = ("Prolog error", "Epilog error")
+CLEAN_UP_SECONDS = 60
+POLL_SECONDS = 0.25
+LOG_LINES = 12
+LOG_BYTES = 1024 * 1024
+
+
+class Canary:
+    """One job. srun submits it, because Slurm requeues and holds only batch jobs when a prolog fails."""
+
+    def __init__(self, node: cluster.Node, params: Mapping[str, Any]) -> None:
+        self._node = node
+        self._seconds: int = params["canary_timeout"]
+        self._partition: str = params["canary_partition"] or node.partition
+        self._account: str = params["canary_account"]
+        self._user: str = params["canary_user"]
+        self._name = f"batchyard-canary-{os.urandom(4).hex()}"
+        self._submitted = False
+
+    def run(self) -> None:
+        log, started = cluster.log_file(), int(time.time())
+        offset = os.path.getsize(log) if os.path.isfile(log) else 0
+        problems = self._run_job()
+        node = cluster.node(self._node.name)
+        if node.is_drained:
+            left = "" if node.reason in SCRIPT_REASONS else ", and is left so, as that is not Slurm's own reason"
+            problems.append(f"{node.name} is now {node.slurm_state} ({node.reason}){left}")
+        if problems:
+            words = _slurmd_words(log, offset, started)
+            raise HpcError("\n".join([*problems, *(["slurmd says:", *words] if words else [])]))
+
+    def _run_job(self) -> List[str]:
+        deadline = time.monotonic() + self._seconds
+        argv = self._command()
+        self._submitted = True
+        try:
+            output = commands.run(argv, seconds=self._seconds)
+        except commands.TimedOut:
+            return [f"the job did not end within {self._seconds} seconds (the node was {self._node.slurm_state})"]
+        problems = []
+        # A task epilog that fails leaves the exit status at 0.
+        if output.rc != 0 or re.search(r"error: .*task_?(pro|epi)log", output.stderr, re.IGNORECASE):
+            problems.append(f"the job ended with status {output.rc} and says:\n{output.words[-2000:]}")
+        if not runtime.wait_until(self._is_gone, deadline - time.monotonic(), POLL_SECONDS):
+            problems.append(f"the epilog did not end within {self._seconds} seconds")
+        return problems
+
+    def _command(self) -> List[str]:
+        argv = [cluster.program("srun"), f"--job-name={self._name}", f"--nodelist={self._node.name}"]
+        argv += ["--nodes=1", "--ntasks=1", f"--time={self._seconds // 60 + 1}", f"--partition={self._partition}"]
+        if self._account:
+            argv.append(f"--account={self._account}")
+        if self._user:
+            argv = [cluster.program("runuser"), "-u", self._user, "--", *argv]
+        return [*argv, "/bin/true"]
+
+    def _is_gone(self) -> bool:
+        return not cluster.jobs_named(self._name)
+
+    def end_job(self) -> None:
+        """Cancel the job if it is still there, and end those of its scripts that hang."""
+
+        def ended() -> bool:
+            jobs = cluster.jobs_named(self._name)
+            for job in jobs:
+                commands.run([cluster.program("scancel"), job], seconds=cluster.SECONDS)
+                _kill_scripts(job)
+            return not jobs
+
+        if self._submitted and not runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2):
+            raise HpcError(f"the job {self._name} is cancelled, but has not left the queue")
+
+    def resume(self) -> None:
+        """Lift a drain that the scripts caused. The node was not drained before, or there would be no canary."""
+        if self._submitted and cluster.node(self._node.name).reason in SCRIPT_REASONS:
+            cluster.ask("scontrol", "update", f"nodename={self._node.name}", "state=resume")
+
+
+def _kill_scripts(job: str) -> None:
+    """End the prolog or epilog that slurmd runs for a job. Each leads a process group."""
+    for daemon in retiring.daemons():
+        for pid in retiring.children(daemon):
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as handle:
+                if f"SLURM_JOB_ID={job}".encode() in handle.read().split(b"\0"):
+                    os.killpg(pid, signal.SIGKILL)
+
+
+def _slurmd_words(log: str, offset: int, since: int) -> List[str]:
+    text = ""
+    with contextlib.suppress(OSError, HpcError):
+        if log:
+            with open(log, "rb") as handle:
+                handle.seek(offset)
+                text = handle.read(LOG_BYTES).decode("utf-8", "replace")
+        else:
+            text = commands.check(["journalctl", "--quiet", "--unit=slurmd", f"--since=@{since}", "--output=cat"])
+    lines = [line[:500] for line in text.splitlines() if line.strip() and not re.search(r"\bdebug\d?: ", line)]
+    return lines[-LOG_LINES:]

@@ -1,0 +1,303 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Turning slurm_script's options into sets of scripts. Needs no host."""
+
+import os
+import re
+from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ... import scripts, values
+from ...errors import Findings, suggestion
+from . import patterns
+
+MAX_SCRIPTS = 1000
+MAX_BYTES = 64 * 1024 * 1024
+NAME_BYTES = 255
+
+TYPES = ("prolog", "epilog", "task_prolog", "task_epilog", "prolog_slurmctld", "epilog_slurmctld")
+#: Slurm takes a pattern only for these.
+PATTERN_TYPES = ("prolog", "epilog")
+TASK_TYPES = ("task_prolog", "task_epilog")
+
+TEXT_OPTIONS = ("src", "content", "files")
+OWN_OPTIONS = ("type", "path", *TEXT_OPTIONS)
+#: Given beside ``scripts``, these apply to every entry that does not set its own.
+DEFAULTS: Dict[str, Any] = {
+    "state": "present",
+    "sourceselect": "first",
+    "purge": True,
+    "keep": [],
+    "owner": "root",
+    "group": "root",
+    "mode": "0755",
+    "backup": False,
+    "check_syntax": True,
+}
+
+
+class Script(NamedTuple):
+    content: bytes
+    #: Came from a vault, and so stays out of the diff.
+    secret: bool = False
+
+
+class ScriptSet(NamedTuple):
+    """One value of slurm.conf, a file or a pattern, and what it should hold."""
+
+    #: What comes before an option's name in a message, such as ``scripts[2].``.
+    place: str
+    type: str
+    path: str
+    present: bool
+    sources: List[str]
+    merge_sources: bool
+    #: By file name. None if the declaration gives no text at all.
+    scripts: Optional[Dict[str, Script]]
+    #: Names that ``files`` takes out of the sources.
+    dropped: List[str]
+    #: What the sources hold that is not installed.
+    skipped: List[str]
+    purge: bool
+    keep: List[str]
+    owner: str
+    group: str
+    mode: int
+    backup: bool
+    check_syntax: bool
+
+    @property
+    def is_pattern(self) -> bool:
+        return patterns.is_pattern(self.path)
+
+    @property
+    def directory(self) -> str:
+        return os.path.dirname(self.path)
+
+    @property
+    def removes(self) -> bool:
+        """Whether matches that it does not declare have to go."""
+        return not self.present or (self.purge and self.is_pattern and self.scripts is not None)
+
+    def by_path(self) -> Dict[str, Script]:
+        return {os.path.join(self.directory, name): script for name, script in (self.scripts or {}).items()}
+
+    def keeps(self, path: str) -> bool:
+        return any(patterns.matches(keep, path if "/" in keep else os.path.basename(path)) for keep in self.keep)
+
+
+def given(options: Mapping[str, Any]) -> Dict[str, Any]:
+    """Drop null and blank options, which is how roles and surveys say "not given"."""
+    return {key: value for key, value in options.items() if value is not None and value != ""}
+
+
+def parse(params: Mapping[str, Any], findings: Findings) -> List[ScriptSet]:
+    """Read the module's options, for one set or for a list. Faulty entries are left out."""
+    options = given(params)
+    shared = {key: options[key] for key in DEFAULTS if key in options}
+    own = {key: options[key] for key in OWN_OPTIONS if key in options}
+    entries: List[Tuple[str, Any]] = [("", own)]
+    if "scripts" in options:
+        for key in own:
+            findings.fault(key, "cannot be given beside scripts; move it into an entry")
+        listed = options["scripts"]
+        if not isinstance(listed, (list, tuple)) or len(listed) > MAX_SCRIPTS:
+            findings.fault("scripts", f"expected a list of at most {MAX_SCRIPTS} entries")
+            return []
+        entries = [(f"scripts[{number}].", entry) for number, entry in enumerate(listed)]
+    parsed = [parse_entry(entry, place, findings, shared) for place, entry in entries]
+    return [each for each in parsed if each]
+
+
+def parse_entry(
+    entry: Any, place: str, findings: Findings, shared: Optional[Mapping[str, Any]] = None
+) -> Optional[ScriptSet]:
+    """Read one entry, or report its faults under ``place`` plus the option's name and return None."""
+    if not isinstance(entry, Mapping):
+        findings.fault(place.rstrip("."), f"expected a mapping with type and path, got {entry!r:.60}")
+        return None
+    faults = len(findings.faults)
+    known = [*OWN_OPTIONS, *DEFAULTS]
+    for key in entry:
+        if key not in known:
+            findings.fault(f"{place}{key}", f"unknown option{suggestion(str(key), known)}")
+    options = {**DEFAULTS, **(shared or {}), **given(entry)}
+    kind = _choice(options, "type", TYPES, place, findings)
+    path = _path(options.get("path"), kind, f"{place}path", findings)
+    declared = ScriptSet(
+        place=place,
+        type=kind,
+        path=path,
+        present=_choice(options, "state", ("present", "absent"), place, findings) != "absent",
+        sources=[],
+        merge_sources=_choice(options, "sourceselect", ("first", "all"), place, findings) == "all",
+        scripts=None,
+        dropped=[],
+        skipped=[],
+        purge=_switch(options, "purge", place, findings),
+        keep=values.entries(options["keep"]),
+        owner=str(options["owner"]).strip(),
+        group=str(options["group"]).strip(),
+        mode=_mode(options["mode"], f"{place}mode", findings),
+        backup=_switch(options, "backup", place, findings),
+        check_syntax=_switch(options, "check_syntax", place, findings),
+    )
+    if declared.present and path:
+        declared = _with_text(declared, options, findings)
+        _check_mode(declared, findings)
+    return declared if len(findings.faults) == faults else None
+
+
+def _choice(options: Mapping[str, Any], key: str, choices: Sequence[str], place: str, findings: Findings) -> str:
+    # slurm.conf's own spelling, such as TaskProlog, is as good as ours.
+    value = str(options.get(key, ""))
+    for choice in choices:
+        if re.sub(r"[\s_-]", "", value.lower()) == choice.replace("_", ""):
+            return choice
+    findings.fault(place + key, f"expected one of {', '.join(choices)}, got {value!r}{suggestion(value, choices)}")
+    return ""
+
+
+def _switch(options: Mapping[str, Any], key: str, place: str, findings: Findings) -> bool:
+    try:
+        return bool(boolean(options[key]))
+    except TypeError:
+        findings.fault(place + key, f"expected true or false, got {options[key]!r:.60}")
+        return False
+
+
+def _path(value: Any, kind: str, place: str, findings: Findings) -> str:
+    faults = len(findings.faults)
+    path = values.absolute_path(value or "", place, findings)
+    if str(value).strip().endswith("/"):
+        findings.fault(place, f"Slurm cannot run a directory; for the scripts in it, write {os.path.join(path, '*')}")
+    elif patterns.complaint(path):
+        findings.fault(place, f"{path}: {patterns.complaint(path)}")
+    elif kind and kind not in PATTERN_TYPES and patterns.is_pattern(path):
+        findings.fault(place, f"Slurm expands a pattern only for prolog and epilog; a {kind} is one file, not {path}")
+    return path if len(findings.faults) == faults else ""
+
+
+def _mode(value: Any, place: str, findings: Findings) -> int:
+    # YAML delivers 0755 as the number 493, and 755 as 755, which is octal 1363.
+    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= 0o777:
+        return int(value)
+    if isinstance(value, str) and re.fullmatch(r"(0o?)?[0-7]{3}", value.strip()):
+        return int(value, 8)
+    findings.fault(place, f'expected an octal mode up to 0777 in quotes, such as "0755", got {value!r:.60}')
+    return 0o755
+
+
+def _check_mode(declared: ScriptSet, findings: Findings) -> None:
+    place, mode = f"{declared.place}mode", declared.mode
+    for_others = mode & 0o005 == 0o005
+    for_group = mode & 0o050 == 0o050 and declared.group not in ("root", "0")
+    if mode & 0o500 != 0o500:
+        findings.fault(place, f"with mode {mode:04o}, {declared.path} cannot be read and executed")
+    elif declared.type in TASK_TYPES and not for_others:
+        report = findings.warn if for_group else findings.fault
+        report(place, f"{declared.path} runs as the job's user, and mode {mode:04o} does not let every user run it")
+    elif declared.type.endswith("slurmctld") and not (for_others or for_group) and declared.owner in ("root", "0"):
+        findings.warn(place, f"{declared.path} runs as SlurmUser, and mode {mode:04o} lets only root run it")
+    if mode & 0o002:
+        findings.warn(place, f"mode {mode:04o} lets every user rewrite {declared.path}")
+
+
+def _with_text(declared: ScriptSet, options: Mapping[str, Any], findings: Findings) -> ScriptSet:
+    place = declared.place
+    sources = _sources(options.get("src", []), f"{place}src", findings)
+    content, named = options.get("content"), options.get("files") or {}
+    if not sources and content is None and not named:
+        return declared
+    if patterns.is_pattern(declared.directory):
+        findings.fault(f"{place}path", f"scripts need one directory to go to, but {declared.directory} is a pattern")
+    if content is not None and declared.is_pattern:
+        findings.fault(f"{place}content", f"{declared.path} is a pattern; name each script under files")
+    elif content is not None and sources:
+        findings.fault(f"{place}content", "give either content or src")
+    if named and not declared.is_pattern:
+        findings.fault(f"{place}files", f"{declared.path} is one file; give its text as content")
+    elif not isinstance(named, Mapping):
+        findings.fault(f"{place}files", "expected a mapping from file name to text")
+    elif content is None:
+        return _with_files(declared._replace(sources=sources), named, findings)
+    script = _script(content or "", f"{place}content", findings)
+    return declared._replace(scripts={os.path.basename(declared.path): script})
+
+
+def _sources(value: Any, place: str, findings: Findings) -> List[str]:
+    listed = value if isinstance(value, (list, tuple)) else [value]
+    sources = [str(each).strip() for each in listed if each is not None]
+    if any(isinstance(each, (Mapping, list, bool)) for each in listed) or re.search("[\0\n]", "".join(sources)):
+        findings.fault(place, "expected a path on the controller or a list of them; a script's text goes in content")
+    return [source for source in sources if source]
+
+
+def _with_files(declared: ScriptSet, named: Mapping[Any, Any], findings: Findings) -> ScriptSet:
+    texts, dropped = {}, []
+    for key, text in named.items():
+        name, place = str(key), f"{declared.place}files.{key}"
+        if re.search(r"[\x00-\x1f/]", name) or not 0 < len(os.fsencode(name)) <= NAME_BYTES:
+            findings.fault(place, "expected a plain file name")
+        elif not patterns.matches(os.path.basename(declared.path), name):
+            findings.fault(place, f"{declared.path} does not match this name, so Slurm would never run it")
+        elif text is None:
+            dropped.append(name)
+        else:
+            texts[name] = _script(text, place, findings)
+    return declared._replace(scripts=texts, dropped=dropped)
+
+
+def _script(text: Any, place: str, findings: Findings) -> Script:
+    if isinstance(text, (Mapping, list, int, float)):
+        findings.fault(place, f"expected the text of a script, got {text!r:.60}")
+    return Script(scripts.clean(str(text).encode("utf-8", "surrogateescape")))
+
+
+def within_limits(count: int, size: int, place: str, findings: Findings) -> bool:
+    if count > MAX_SCRIPTS:
+        findings.fault(place, f"more than {MAX_SCRIPTS} scripts, the limit for one call")
+    elif size > MAX_BYTES:
+        findings.fault(place, f"more than {MAX_BYTES // 2**20} MiB of scripts, the limit for one call")
+    return count <= MAX_SCRIPTS and size <= MAX_BYTES
+
+
+def check_together(sets: Sequence[ScriptSet], findings: Findings) -> None:
+    """Report what is wrong with the sets as a whole, once their sources are read."""
+    contents = [script.content for each in sets for script in (each.scripts or {}).values()]
+    if not within_limits(len(contents), sum(map(len, contents)), "scripts", findings):
+        return
+    neighbours: Dict[str, List[ScriptSet]] = {}
+    for each in sets:
+        if each.removes and patterns.matches_anything(each.path) and patterns.is_shared(each.directory):
+            findings.fault(f"{each.place}path", shared_directory_fault(each))
+        if each.is_pattern or not each.present:
+            neighbours.setdefault(each.directory, []).append(each)
+    first: Dict[str, Tuple[ScriptSet, Tuple[object, ...]]] = {}
+    for each in sets:
+        for path, script in each.by_path().items():
+            wanted = (script.content, each.owner, each.group, each.mode)
+            earlier, earlier_wanted = first.setdefault(path, (each, wanted))
+            if earlier_wanted != wanted:
+                findings.fault(f"{each.place}path", f"{path} is declared otherwise by {earlier.place.rstrip('.')}")
+            for other in neighbours.get(each.directory, []):
+                _check_overlap(path, each, other, findings)
+
+
+def shared_directory_fault(declared: ScriptSet) -> str:
+    return (
+        f"{declared.path} would remove every other file of a directory that is shared with other software; "
+        f"give the scripts a directory of their own, or a prefix such as {declared.type}-*"
+    )
+
+
+def _check_overlap(path: str, owner: ScriptSet, other: ScriptSet, findings: Findings) -> None:
+    if other is owner or other.keeps(path) or not patterns.matches(other.path, path):
+        return
+    where = f"{other.place}path ({other.path})"
+    if not other.present and not other.is_pattern:
+        findings.fault(f"{owner.place}path", f"{path} is declared absent by {where}")
+    elif other.type != owner.type and other.scripts is not None and os.path.basename(path) not in other.scripts:
+        message = f"the {owner.type} {path} is also matched by {where}, so Slurm would run it as {other.type} too"
+        findings.fault(f"{owner.place}path", message)

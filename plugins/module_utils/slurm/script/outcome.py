@@ -1,0 +1,110 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What the host has, and what it will have once the sets are applied."""
+
+import hashlib
+import json
+import os
+from typing import Dict, List, NamedTuple, Optional, Sequence
+
+from ... import files, values
+from ...errors import Findings
+from . import declaration, patterns, retiring
+from .declaration import ScriptSet
+
+
+class Item(NamedTuple):
+    """One path that a set declares or matches. ``after`` is None for a script that must go."""
+
+    before: Optional[files.Entry]
+    after: Optional[files.Entry]
+    declared: ScriptSet
+    secret: bool = False
+
+    @property
+    def is_leftover(self) -> bool:
+        """A no-op from an earlier run."""
+        return self.before is not None and retiring.is_retired(self.before)
+
+    @property
+    def has_new_text(self) -> bool:
+        return self.after is not None and (self.before is None or self.before.content != self.after.content)
+
+
+class Outcome:
+    """Reads the host once. ``items`` has every path, and ``runs`` what each set will match."""
+
+    def __init__(self, sets: Sequence[ScriptSet], findings: Findings) -> None:
+        self.sets = sets
+        self.items: Dict[str, Item] = {}
+        self._findings = findings
+        self._size = 0
+        for each in sets:
+            self._add_declared(each)
+        # Whatever one set declares, keeps or merely looks after is safe from the purge of another.
+        for each in sorted(sets, key=lambda each: (each.present, each.removes)):
+            self._add_found(each)
+        self.runs = [self._matches(each) for each in sets]
+
+    def _add_declared(self, declared: ScriptSet) -> None:
+        access = self._access(declared) if declared.scripts else None
+        for path, script in declared.by_path().items():
+            if access and path not in self.items:
+                wanted = access._replace(content=script.content)
+                self.items[path] = Item(self._read(path), wanted, declared, script.secret)
+
+    def _add_found(self, declared: ScriptSet) -> None:
+        access = self._access(declared) if declared.present and declared.scripts is None else None
+        found = [path for path in patterns.expand(declared.path) if path not in self.items]
+        if len(found) > 2 * declaration.MAX_SCRIPTS:
+            self._findings.fault(f"{declared.place}path", f"{declared.path} matches {len(found)} files on this host")
+            return
+        for path in found:
+            before = after = self._read(path)
+            if before is None or (before.kind not in (files.FILE, files.LINK) and not declared.present):
+                continue
+            if before.kind in (files.FILE, files.LINK) and self._must_go(path, before, declared):
+                after = None
+            elif access and before.kind == files.FILE and not declared.keeps(path):
+                after = access._replace(content=before.content)
+            self.items[path] = Item(before, after, declared)
+
+    def _must_go(self, path: str, entry: files.Entry, declared: ScriptSet) -> bool:
+        if retiring.is_retired(entry):
+            return declared.is_pattern or not declared.present
+        return declared.removes and not declared.keeps(path)
+
+    def _access(self, declared: ScriptSet) -> files.Entry:
+        uid = values.user_id(declared.owner, f"{declared.place}owner", self._findings)
+        gid = values.group_id(declared.group, f"{declared.place}group", self._findings)
+        return files.Entry(files.FILE, b"", declared.mode, uid, gid)
+
+    def _read(self, path: str) -> Optional[files.Entry]:
+        # The former scripts and the new ones may each fill the limit.
+        self._size += os.path.getsize(path) if os.path.isfile(path) else 0
+        if self._size > 2 * declaration.MAX_BYTES:
+            self._findings.fault(path, f"the scripts on this host hold over {2 * declaration.MAX_BYTES // 2**20} MiB")
+            self._findings.refuse_if_faulty()
+        return files.read(path)
+
+    def _matches(self, declared: ScriptSet) -> List[str]:
+        candidates = self.items if declared.is_pattern else [declared.path] if declared.path in self.items else []
+        staying = (path for path in candidates if declared.present and self.items[path].after)
+        return patterns.run_order(path for path in staying if patterns.matches(declared.path, path))
+
+    def content(self, path: str) -> bytes:
+        """What Slurm will execute at a path that stays. Of a link's target, that is only the start."""
+        entry = self.items[path].after
+        if entry and entry.kind == files.LINK and os.path.isfile(path):
+            with open(path, "rb") as handle:
+                return handle.read(files.DIFF_BYTES)
+        return entry.content if entry else b""
+
+    def fingerprint(self) -> str:
+        """Owners count by name, since their numbers differ from host to host."""
+        rows = sorted(
+            [each.type, path, hashlib.sha256(self.content(path)).hexdigest(), each.owner, each.group, each.mode]
+            for each, paths in zip(self.sets, self.runs)
+            for path in paths
+        )
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]

@@ -1,0 +1,103 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""slurm_script from its options to its plan."""
+
+from functools import partial
+from typing import Any, List, Mapping
+
+from ... import values
+from ...change import Plan, Step
+from ...errors import Findings
+from . import bundle, canary, claims, cluster, declaration, hazards, steps
+from .outcome import Outcome
+
+
+def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
+    outcome = Outcome(_declared(params, findings), findings)
+    claimed = claims.read()
+    hazards.check(outcome, findings)
+    claims.check(outcome, claimed, findings)
+    planned = Plan()
+    planned.result = {
+        "run_order": [path for paths in outcome.runs for path in paths],
+        # Ansible takes a result with a true "skipped" for a skipped task.
+        "skipped_files": [path for each in outcome.sets for path in each.skipped],
+        "fingerprint": outcome.fingerprint(),
+        "removed": [],
+        "retired": [],
+        "backups": [],
+    }
+    steps.plan_directories(planned, outcome, findings)
+    findings.refuse_if_faulty()
+    steps.plan_scripts(planned, outcome)
+    _plan_canary(planned, params, findings)
+    _plan_removal(planned, outcome, params["delete_wait"], findings)
+    if params["probe"] and planned.changed and "node" not in planned.result:
+        planned.result["node"] = cluster.this_node().summary()
+    if not findings.check_mode:
+        planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed)))
+    return planned
+
+
+def _declared(params: Mapping[str, Any], findings: Findings) -> List[declaration.ScriptSet]:
+    sets = declaration.parse(params, findings)
+    if params["bundle"]:
+        sets = bundle.unpack(params["bundle"], sets)
+    for each in sets:
+        if each.sources:
+            findings.fault(f"{each.place}src", "sources are read on the controller, and its action plugin did not run")
+    declaration.check_together(sets, findings)
+    for option, least in (("canary_timeout", 1), ("delete_wait", 0)):
+        if not least <= params[option] <= 3600:
+            findings.fault(option, f"expected {least} to 3600 seconds, got {params[option]}")
+    if params["canary"] and params["canary_user"]:
+        values.user_id(params["canary_user"], "canary_user", findings)
+    findings.refuse_if_faulty()
+    return sets
+
+
+def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Findings) -> None:
+    going = sorted(path for path, item in outcome.items.items() if item.after is None)
+    held: List[str] = []
+    # A set that is present always keeps a match. One that is absent may take the last.
+    if any(not outcome.items[path].declared.present for path in going) and cluster.is_in_use():
+        held = steps.last_matches(outcome, going, cluster.configured_paths())
+    for path in held:
+        findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
+    planned.result["retired"] = held if seconds else going
+    deletable = sorted(set(going) - set(planned.result["retired"]))
+    if deletable:
+        steps.plan_deletion(planned, outcome, deletable, seconds)
+
+
+def _plan_canary(planned: Plan, params: Mapping[str, Any], findings: Findings) -> None:
+    owed = canary.UNTRIED.is_set()
+    if not (params["canary"] or (params["probe"] and findings.check_mode)):
+        if owed and not findings.check_mode:
+            planned.final.append(Step("forget the unfinished canary", _unmark))
+        return
+    if not (planned.steps or owed):
+        return
+    node = cluster.this_node()
+    planned.result["node"] = node.summary()
+    if node.state == cluster.NO_SLURMD:
+        if params["canary"]:
+            findings.warn("canary", f"no job has tried the scripts: {node.reason}")
+            planned.result["canary"] = "skipped"
+        return
+    if params["canary"] and node.state == cluster.UNAVAILABLE:
+        findings.missing("canary", f"{node.name} cannot take a job now ({node.summary()['detail']})")
+    if owed:
+        planned.changes.append("the scripts have not passed a canary job")
+    job = canary.Canary(node, params)
+    planned.steps.insert(0, Step("mark the scripts as untried", canary.UNTRIED.set, None if owed else _unmark))
+    planned.steps.append(Step("run a job with the new scripts", job.run, job.end_job))
+    planned.recovery.append(Step(f"resume {node.name}", job.resume))
+    planned.final.append(Step("mark the scripts as tried", _unmark))
+    if not findings.check_mode:
+        planned.result["canary"] = "passed"
+
+
+def _unmark() -> bool:
+    canary.UNTRIED.clear()
+    return False

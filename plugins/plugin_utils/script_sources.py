@@ -1,0 +1,120 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reading slurm_script's sources on the controller."""
+
+import os
+import re
+from typing import Any, Dict, List, Mapping, Optional, Sequence
+
+from ansible.errors import AnsibleError
+
+from ..module_utils import scripts
+from ..module_utils.errors import Findings
+from ..module_utils.slurm.script import declaration, patterns
+from ..module_utils.slurm.script.declaration import Script, ScriptSet
+
+VAULT = b"$ANSIBLE_VAULT;"
+NOT_A_SCRIPT = re.compile(
+    r"\..*|#.*#|readme([._-].*)?|thumbs\.db|desktop\.ini"
+    r"|.*(~|\.(md|rst|bak|old|orig|rej|save|sw[op]|tmp|rpm(new|save|orig)|(dpkg|ucf)-[a-z]+))",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def search_directories(loader: Any, search_path: Sequence[str], variables: Mapping[str, Any]) -> List[str]:
+    """Where a relative source is sought: where Ansible seeks files, then beside the inventory."""
+    inventories = [str(source) for source in variables.get("ansible_inventory_sources") or []]
+    beside = [path if os.path.isdir(path) else os.path.dirname(path) for path in inventories if os.path.exists(path)]
+    bases = [*search_path, loader.get_basedir(), variables.get("inventory_dir"), *beside]
+    directories = [os.path.join(base, folder) for base in bases if base for folder in ("files", "")]
+    return list(dict.fromkeys(map(os.path.abspath, directories)))
+
+
+class Reader:
+    """Reads the sources of one call, and stops at its limits. ``loader`` is Ansible's, for vaulted files."""
+
+    def __init__(self, loader: Any, directories: Sequence[str], findings: Findings) -> None:
+        self._loader = loader
+        self._directories = directories
+        self._findings = findings
+        self._count = 0
+        self._size = 0
+        self._full = False
+
+    def fill(self, declared: ScriptSet) -> ScriptSet:
+        """Add what its sources hold to a set."""
+        if not declared.sources or self._full:
+            return declared
+        place = f"{declared.place}src"
+        found = [path for path in map(self._find, declared.sources) if path]
+        if not found:
+            sought = ", ".join(self._directories)
+            where = "" if all(map(os.path.isabs, declared.sources)) else f"; looked in {sought}"
+            self._findings.fault(place, f"found no {' or '.join(declared.sources)} on the controller{where}")
+        filled = declared._replace(scripts=dict(declared.scripts or {}), skipped=[])
+        for source in found if declared.merge_sources and declared.is_pattern else found[:1]:
+            try:
+                self._add_source(filled, source, place)
+            except (OSError, AnsibleError) as error:
+                self._findings.fault(place, f"cannot read {source}: {error}")
+        return filled
+
+    def _find(self, source: str) -> Optional[str]:
+        candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in self._directories)
+        return next((os.path.normpath(path) for path in candidates if os.path.lexists(path)), None)
+
+    def _add_source(self, filled: ScriptSet, source: str, place: str) -> None:
+        texts = filled.scripts if filled.scripts is not None else {}
+        pattern = os.path.basename(filled.path)
+        if not filled.is_pattern:
+            self._add_file(texts, pattern, source, place)
+        elif not os.path.isdir(source):
+            self._findings.fault(place, f"{filled.path} is a pattern, so {source} must be a directory of scripts")
+        else:
+            for name in sorted(os.listdir(source)):
+                path = os.path.join(source, name)
+                if NOT_A_SCRIPT.fullmatch(name) or not patterns.matches(pattern, name) or os.path.isdir(path):
+                    filled.skipped.append(path)
+                elif name not in texts and name not in filled.dropped and not self._full:
+                    self._add_file(texts, name, path, place)
+
+    def _add_file(self, texts: Dict[str, Script], name: str, path: str, place: str) -> None:
+        if not os.path.isfile(path):
+            directory = "a directory; to install the scripts in it, end path in /*"
+            what = directory if os.path.isdir(path) else "not a file" if os.path.exists(path) else "a dangling link"
+            self._findings.fault(place, f"{path} is {what}")
+            return
+        self._count += 1
+        self._size += os.path.getsize(path)
+        self._full = not declaration.within_limits(self._count, self._size, place, self._findings)
+        if not self._full:
+            texts[name] = self._read(path)
+
+    def _read(self, path: str) -> Script:
+        with open(path, "rb") as handle:
+            content = handle.read()
+        if not content.startswith(VAULT):
+            return Script(scripts.clean(content))
+        plain = self._loader.get_real_file(path)
+        try:
+            with open(plain, "rb") as handle:
+                return Script(scripts.clean(handle.read()), secret=True)
+        finally:
+            self._loader.cleanup_tmp_file(plain)
+
+
+def load(sets: Sequence[ScriptSet], loader: Any, directories: Sequence[str], findings: Findings) -> List[ScriptSet]:
+    """Read the sources of all the sets, and check the sets against one another."""
+    reader = Reader(loader, directories, findings)
+    filled = [reader.fill(each) for each in sets]
+    declaration.check_together(filled, findings)
+    return filled
+
+
+def check_texts(sets: Sequence[ScriptSet], findings: Findings) -> None:
+    """Report what no host could run. Interpreters, syntax and what is already installed are left to the host."""
+    for each in sets:
+        if each.scripts == {} and each.purge and not each.keep:
+            findings.fault(f"{each.place}src", f"holds no script for {each.path}; a pattern with no match drains nodes")
+        for path, script in each.by_path().items():
+            scripts.check_form(script.content, f"{each.place.rstrip('.')} ({path})" if each.place else path, findings)
