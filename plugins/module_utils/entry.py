@@ -3,7 +3,7 @@
 """The one place where a module's plan meets Ansible: check mode, the diff, warnings and failure."""
 
 import contextlib
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Sequence
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -15,14 +15,22 @@ Params = Dict[str, Any]
 Planner = Callable[[Params, Findings], Plan]
 
 
-def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) -> None:
-    """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it."""
+def execute(module: AnsibleModule, planner: Planner, read_only: bool = False, unlogged: Sequence[str] = ()) -> None:
+    """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it.
+
+    ``unlogged`` names all the ``no_log`` options of a module whose messages and diffs hide secrets by themselves.
+    They stay out of syslog and the result's ``invocation``, but Ansible no longer blanks their every "5" and "yes".
+    """
+    params = dict(module.params)
+    if unlogged:
+        module.params.update((name, "NOT_LOGGING_PARAMETER") for name in unlogged if params[name] is not None)
+        module.no_log_values.clear()
     findings = Findings(module.check_mode)
     try:
         with contextlib.ExitStack() as stack:
             if not (read_only or module.check_mode):
                 stack.enter_context(runtime.lock())
-            plan = planner(module.params, findings)
+            plan = planner(params, findings)
             findings.refuse_if_faulty()
             changed = plan.changed if module.check_mode else apply(plan)
         result: Dict[str, Any] = dict(plan.result, changed=changed)
