@@ -11,8 +11,8 @@ from typing import Iterable, List, Optional, Set, Tuple
 from .. import files
 from ..change import Plan, Step
 from ..errors import Findings
-from . import judge, names, unitfile
-from .systemctl import State
+from . import names, unitfile
+from .systemctl import State, read_text
 from .unitfile import Line, Text
 
 # The directories that systemd searches before /etc/systemd/system.
@@ -92,29 +92,27 @@ def is_listed(path: str, state: State) -> bool:
     return path in state.drop_ins or os.path.realpath(path) in state.drop_ins
 
 
-def warn_of_surprises(path: str, source: Text, states: Iterable[State], findings: Findings) -> None:
-    """Warn of what is valid, and so passes systemd in silence, but will not do what it seems to."""
+def warn_of_overrides(path: str, source: Text, states: Iterable[State], findings: Findings) -> None:
+    """Warn of other files that win over ours, which systemd passes in silence."""
     lines = unitfile.parse(source.text)
     others = {other for other in _neighbours(path) if other.endswith(".conf")}
+    environment_files = set()
     for state in states:
         others.update(state.drop_ins)
+        environment_files.update(state.environment_files)
         rival = hidden_by(path, state)
         if rival:
             findings.warn(source.place, f"{state.name} reads {rival} in place of {path}")
     for other in sorted(others):
         if os.path.basename(other) > os.path.basename(path):
-            lost = shadowed(lines, unitfile.parse(judge.read(other)))
+            lost = shadowed(lines, unitfile.parse(read_text(other)))
             if lost:
                 findings.warn(source.place, f"{other} is read later and overrides {', '.join(sorted(lost))}")
-    rows = source.text.split("\n")
-    for line in lines:
-        if line.text == "[Install]":
-            findings.warn(source.place, "[Install] does nothing until the unit is enabled again")
-        for row in rows[line.first : line.last]:
-            swallowed = re.match(r"[A-Z][a-z]\w*=", row)
-            if swallowed and line.key != "Environment":
-                message = f"the backslash makes {swallowed.group()} a part of {line.key}, not a key of its own"
-                findings.warn(f"{source.place}, line {line.first}", message)
+    variables = {name for line in lines for name, value in line.variables}
+    for other in sorted(environment_files) if variables else []:
+        lost = variables.intersection(line.key for line in unitfile.parse(read_text(other)))
+        if lost:
+            findings.warn(source.place, f"the EnvironmentFile {other} overrides {', '.join(sorted(lost))}")
 
 
 def shadowed(ours: List[Line], later: List[Line]) -> Set[str]:

@@ -13,7 +13,7 @@ from typing import Collection, Dict, List, Mapping, Optional
 from .. import commands
 from ..errors import Findings, suggestion
 from . import names, systemctl, unitfile
-from .systemctl import State
+from .systemctl import State, read_text
 from .unitfile import Line, Text
 
 # Remarks on a line that is obeyed all the same. Any other remark counts as a dropped line.
@@ -41,7 +41,7 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     staged = {path: source.text for path, source in texts.items()}
     if state.get("FragmentPath").startswith("/run/"):
         # verify does not see what generators made, such as the mounts of fstab.
-        staged.setdefault(fragment, read(state.get("FragmentPath")))
+        staged.setdefault(fragment, read_text(state.get("FragmentPath")))
     output = systemctl.verify(unit, staged, names.ROOT)
     absent = re.compile(rf"Unit (file )?({re.escape(unit)}|{re.escape(state.name)}) (not found|is masked)")
     stand_in = bool(output and absent.search(output.stderr))
@@ -53,15 +53,6 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
         found.warn(verdict.place, "systemd-analyze is not installed, so the text was not checked")
     else:
         verdict.read(output, unit, lines_only=stand_in)
-
-
-def read(path: str) -> str:
-    """Somebody else's file, which may be gone or closed to us."""
-    try:
-        with open(path, encoding="utf-8", errors="replace") as handle:
-            return handle.read(unitfile.LARGEST)
-    except OSError:
-        return ""
 
 
 def hint(line: Line, unit_type: str, keys: Dict[str, List[str]]) -> str:
@@ -128,14 +119,13 @@ class Verdict:
             return
         if cause.startswith(("Unknown", "Assignment outside")) and len(self.findings.faults) < 100:
             cause += hint(line, self.name.type, known_keys())
-        inside = f".{line.section}.{line.key}".rstrip(".") if source.rendered else f", line {line.first}"
         report = self.findings.warn if obeyed else self.findings.fault
         lead = "systemd warns about" if obeyed else "systemd would drop"
-        report(source.place + inside, f"{lead} `{line.shown[:200]}`: {cause[:500]}")
+        report(source.place_of(line), f"{lead} `{line.shown[:200]}`: {cause[:500]}")
 
     def _find(self, path: str, number: int) -> Optional[Line]:
         if path not in self.lines:
-            lines = unitfile.parse(self.texts[path].text if path in self.texts else read(path))
+            lines = unitfile.parse(self.texts[path].text if path in self.texts else read_text(path))
             self.lines[path] = {row: line for line in lines for row in range(line.first, line.last + 1)}
         return self.lines[path].get(number)
 

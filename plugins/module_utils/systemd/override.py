@@ -36,6 +36,8 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     unit = Unit(planned, params["unit"] or "", findings)
     if params["restart"] and not unit.name.stem:
         findings.fault("restart", f"this would restart every {unit.name} of the host; name a unit, or leave it out")
+    if source and any(line.text == "[Install]" for line in unitfile.parse(source.text)):
+        findings.warn(source.place, "[Install] does nothing until the unit is enabled again")
     path = unit.drop_in(params["name"] or "", source)
     if params["restart"]:
         outcome = unit.restart_if_running(watch=Watch(seconds=params["timeout"], settle=params["settle"]))

@@ -10,11 +10,12 @@ from typing import Dict, List, Mapping, NamedTuple, Optional
 
 from .. import commands
 from ..errors import HpcError
+from .unitfile import LARGEST
 
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
@@ -83,10 +84,18 @@ class State(NamedTuple):
         return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in words]
 
     @property
+    def environment_files(self) -> List[str]:
+        return re.findall(r"^(.+) \(ignore_errors=\w+\)$", self.get("EnvironmentFiles"), re.MULTILINE)
+
+    @property
     def started(self) -> float:
         """When it last started, in seconds since the epoch. Only the monotonic stamps are exact on every version."""
         stamps = (self.get(f"{event}TimestampMonotonic") for event in ("InactiveExit", "ExecMainStart"))
-        return time.time() - time.monotonic() + max(int(stamp or 0) for stamp in stamps) / 1e6
+        return _wall_clock(max(int(stamp or 0) for stamp in stamps))
+
+
+def _wall_clock(monotonic_microseconds: int) -> float:
+    return time.time() - time.monotonic() + monotonic_microseconds / 1e6
 
 
 def run(*words: str, seconds: float = commands.DEFAULT_SECONDS) -> commands.Output:
@@ -108,14 +117,26 @@ def show(pattern: str) -> Optional[List[State]]:
     output = run("show", f"--property={PROPERTIES}", "--", pattern)
     if output.rc != 0:
         raise HpcError(f"systemctl show failed: {output.words}")
-    blocks = [re.findall(r"^(\w+)=(.*)$", block, re.MULTILINE) for block in output.stdout.split("\n\n")]
-    states = [State(dict(block)) for block in blocks if block]
+    states = [_parse(block) for block in output.stdout.split("\n\n") if block.strip()]
     in_chroot = not states and ("*" not in pattern or "ignoring" in output.stderr.lower())
     return None if in_chroot else states
 
 
+def _parse(block: str) -> State:
+    properties: Dict[str, str] = {}
+    for key, value in re.findall(r"^(\w+)=(.*)$", block, re.MULTILINE):
+        properties[key] = f"{properties[key]}\n{value}" if key in properties else value
+    return State(properties)
+
+
 def state(unit: str) -> State:
     return (show(unit) or [State({"Id": unit})])[0]
+
+
+def last_reload() -> float:
+    """When systemd last reloaded, in seconds since the epoch. The time of boot if it does not tell, as on 247."""
+    stamp = do("show", "--property=UnitsLoadTimestampMonotonic").partition("=")[2].strip()
+    return _wall_clock(int(stamp or 0))
 
 
 def journal(unit: str, since: float) -> List[str]:
@@ -149,9 +170,18 @@ def verify(unit: str, texts: Mapping[str, str], root: str) -> Optional[commands.
     return output._replace(stderr=output.stderr.replace(stage, root))
 
 
+def read_text(path: str) -> str:
+    """A file that systemd names. It may be gone, or closed to us."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as handle:
+            return handle.read(LARGEST)
+    except OSError:
+        return ""
+
+
 def known_keys() -> Dict[str, List[str]]:
     """The keys of each section, as this host's systemd lists them."""
     program = commands.find("systemd", ["/usr/lib/systemd", "/lib/systemd"])
     dump = commands.run([program, "--dump-configuration-items"]).stdout if program else ""
-    blocks = re.findall(r"^\[(\w+)\]\n([^[]*)", dump, re.MULTILINE)
+    blocks = re.findall(r"^\[(\w+)\]\n((?:\w.*\n)*)", dump, re.MULTILINE)
     return {section: re.findall(r"^(\w+)=", block, re.MULTILINE) for section, block in blocks}

@@ -55,6 +55,7 @@ class Unit:
         self._files: Dict[str, Optional[Text]] = {}
         self._edited = False
         self._reloading = False
+        self._last_reload = 0.0
 
     def drop_in(self, name: str, source: Optional[Text], place: str = "name") -> str:
         """Plan ``UNIT.d/NAME.conf``, or with None its removal, and return its path."""
@@ -65,7 +66,7 @@ class Unit:
         self._files[path] = source
         self._edited |= dropin.plan_drop_in(self.plan, path, source, self.findings)
         if source:
-            dropin.warn_of_surprises(path, source, self._states, self.findings)
+            dropin.warn_of_overrides(path, source, self._states, self.findings)
         return path
 
     def unit_file(self, source: Optional[Text]) -> str:
@@ -167,9 +168,13 @@ class Unit:
 
     def _is_unloaded(self, state: State) -> bool:
         """Whether systemd's picture of the unit lags behind our files."""
-        if state.needs_reload and any(self._files.values()) and state.installed and not state.masked:
+        if any(self._lags(path, state) for path in self._files):
             return True
-        return any(self._lags(path, state) for path in self._files)
+        if not state.needs_reload or state.masked:
+            return False
+        # Somebody else's edit raises that flag too, and is no reason to restart anything.
+        self._last_reload = self._last_reload or systemctl.last_reload()
+        return any(os.path.getctime(path) > self._last_reload for path in self._files if os.path.exists(path))
 
     def _lags(self, path: str, state: State) -> bool:
         wanted = self._files[path] is not None

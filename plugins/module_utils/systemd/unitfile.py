@@ -11,15 +11,8 @@ from ..values import clean_text
 LARGEST = 256 * 1024
 # Loose, so that a misspelt key, a comment and a line that a backslash swallowed are covered too.
 SECRET = re.compile(r"\b(env(?!ironmentfile)[a-z]{0,12}|setcredential[a-z]{0,9})\b[ \t]*[=: \t]", re.IGNORECASE)
+LINE_END = re.compile(r"\r\n|\n\r|\n|\r")
 WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\.?|[^\s"'\\])+""")
-
-
-class Text(NamedTuple):
-    """A file's text and the place it came from. ``rendered`` says that the user gave sections, not lines."""
-
-    text: str
-    place: str
-    rendered: bool = False
 
 
 class Line(NamedTuple):
@@ -53,19 +46,46 @@ class Line(NamedTuple):
         return [(match.group(1), match.group(2)) for match in matches if match]
 
 
+class Text(NamedTuple):
+    """A file's text and the place it came from. ``rendered`` says that the user gave sections, not lines."""
+
+    text: str
+    place: str
+    rendered: bool = False
+
+    def place_of(self, line: Line) -> str:
+        return (
+            f"{self.place}.{line.section}.{line.key}".rstrip(".")
+            if self.rendered
+            else f"{self.place}, line {line.first}"
+        )
+
+
 def from_content(content: str, place: str, findings: Findings) -> Text:
     return checked(Text(clean_text(content), place), findings)
 
 
 def checked(source: Text, findings: Findings) -> Text:
-    """Return the text, or none of it if no unit file can hold it."""
+    """Return the text, or none of it if no unit file can hold it. Warn of what is valid but hardly meant."""
     if len(source.text) > LARGEST:
         findings.fault(source.place, f"the text is longer than the limit of {LARGEST} characters")
     elif re.search("[\0\ud800-\udfff]", source.text):
         findings.fault(source.place, "expected UTF-8 text, but it has a NUL or a byte of another encoding")
     else:
+        _warn_of_surprises(source, findings)
         return source
     return source._replace(text="")
+
+
+def _warn_of_surprises(source: Text, findings: Findings) -> None:
+    rows = LINE_END.split(source.text)
+    for line in parse(source.text):
+        if line.key in ("After", "Before", "Wants", "Requires", "BindsTo", "PartOf", "Conflicts") and not line.value:
+            findings.warn(source.place_of(line), "systemd cannot reset a dependency; it only adds to them")
+        for row in rows[line.first : line.last]:
+            swallowed = re.match(r"[A-Z][a-z]\w*=", row)
+            if swallowed and not line.is_secret:
+                findings.warn(source.place_of(line), f"the backslash makes {swallowed.group()} a part of this value")
 
 
 def continues(text: str) -> bool:
@@ -87,7 +107,7 @@ def parse(text: str) -> List[Line]:
 def _joined(text: str) -> Iterator[Tuple[int, int, str]]:
     parts: List[str] = []
     first = 0
-    rows = re.split(r"\r\n|\n\r|\n|\r", text.lstrip("\ufeff"))
+    rows = LINE_END.split(text.lstrip("\ufeff"))
     for number, row in enumerate([*rows, ""], 1):
         if row.lstrip().startswith(("#", ";")):
             continue
@@ -101,7 +121,7 @@ def _joined(text: str) -> Iterator[Tuple[int, int, str]]:
 
 def masked(text: str) -> str:
     """The text for a diff: as it is, but for the values of Environment and SetCredential."""
-    rows = re.split(r"\r\n|\n\r|\n|\r", text)
+    rows = LINE_END.split(text)
     for line in reversed(parse(text)):
         if line.is_secret:
             rows[line.first - 1 : line.last] = [line.shown]
