@@ -54,3 +54,10 @@ def group_id(name: Any, place: str, findings: Findings) -> int:
         hint = suggestion(str(name), (group.gr_name for group in grp.getgrall()))
         findings.missing(place, f"there is no group {name!r} on this host{hint}")
         return 0
+
+
+def primary_group(uid: int) -> int:
+    try:
+        return pwd.getpwuid(uid).pw_gid
+    except KeyError:
+        return 0

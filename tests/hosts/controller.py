@@ -32,11 +32,11 @@ class Run:
         return sum(counts["changed"] for counts in self.recap.values())
 
 
-def playbook(play, inventories, *options, variables=None, fails=False, env=None, cwd=None, bin_dir=None):
+def playbook(play, inventories, *options, variables=None, fails=False, env=None, cwd=None, bin_dir=None, progress=None):
     """Run a playbook, which must succeed unless ``fails`` is true (None allows either).
 
     ``play`` is a name, a path or a list of plays. Each of ``inventories`` is a path or a mapping.
-    ``bin_dir`` holds another ansible-core's commands.
+    ``bin_dir`` holds another ansible-core's commands. ``progress`` is called with each line of output.
     """
     with tempfile.TemporaryDirectory(prefix="batchyard-play-") as name:
         scratch = Path(name)
@@ -53,18 +53,15 @@ def playbook(play, inventories, *options, variables=None, fails=False, env=None,
         if variables:
             argv += ["-e", "@" + as_file(variables, "variables.json")]
         settings = {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml", **_counting(scratch)}
-        done = subprocess.run(
-            [*argv, *options],
-            env={**os.environ, **settings, **(env or {})},
-            cwd=cwd or scratch,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=1800,
-            check=False,
-        )
-        run = Run(done.returncode, done.stdout, len((scratch / "calls").read_text()))
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        env = {**os.environ, **settings, **(env or {})}
+        lines = []
+        with subprocess.Popen([*argv, *options], env=env, cwd=cwd or scratch, text=True, **streams) as process:
+            for line in process.stdout:
+                lines.append(line)
+                if progress:
+                    progress(line)
+        run = Run(process.returncode, "".join(lines), len((scratch / "calls").read_text()))
     assert fails is None or (run.rc != 0) == fails, run.output
     return run
 

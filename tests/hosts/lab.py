@@ -21,7 +21,7 @@ for group in $CGROUPS; do mkdir -p "$group"; echo $$ > "$group/cgroup.procs"; do
 mount -t overlay overlay -o "lowerdir=$IMAGE,upperdir=$HOME_DIR/changes,workdir=$HOME_DIR/work" "$HOME_DIR/root"
 echo $$ > "$HOME_DIR/nspawn"
 exec systemd-nspawn --directory="$HOME_DIR/root" --boot --register=no --keep-unit --console=pipe --resolv-conf=off \
-    --private-users-ownership=off --network-bridge=br0 --link-journal=no "$@"
+    --private-users-ownership=off --network-bridge=br0 --link-journal=no --timezone=off "$@"
 """
 
 ADDRESS_UNIT = """[Unit]

@@ -1,0 +1,25 @@
+---
+# One key for the whole cluster. Make it once, and replace this lookup with what the following prints:
+#   head -c 128 /dev/urandom | base64 -w0 | ansible-vault encrypt_string --stdin-name munge_key
+munge_key: "{{ lookup('ansible.builtin.env', 'MUNGE_KEY') }}"
+
+slurm_config:
+  ClusterName: lab
+  SlurmctldHost: head
+  SelectType: select/cons_tres
+  # These two also work in a container. Real nodes want proctrack/cgroup, and task/cgroup with slurm_cgroup.
+  ProctrackType: proctrack/linuxproc
+  TaskPlugin: task/none
+  MpiDefault: none
+  ReturnToService: 2
+  Prolog: /etc/slurm/prolog.d/*
+  Epilog: /etc/slurm/epilog.d/*
+  TaskProlog: /etc/slurm/task_prolog
+  TaskEpilog: /etc/slurm/task_epilog
+
+# `slurmd -C` on a node prints its hardware.
+slurm_nodes:
+  - {NodeName: "n[1-2]", CPUs: 1}
+
+slurm_partitions:
+  - {PartitionName: main, Nodes: ALL, Default: true, MaxTime: "48:00:00"}

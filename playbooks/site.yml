@@ -1,0 +1,3 @@
+---
+- name: Slurm
+  ansible.builtin.import_playbook: slurm.yml

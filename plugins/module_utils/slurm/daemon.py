@@ -1,0 +1,46 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""What the plans of slurmctld and slurmd have in common."""
+
+import glob
+import os
+from typing import Callable, Iterator, List, Optional
+
+from .. import files
+from ..change import Plan
+from ..entry import Params
+from ..errors import Finding, Findings, HpcError
+from ..systemd.restart import Watch
+from .conf import keys
+from .conf.text import Line
+
+#: Both daemons give up when they start before the network or the controller, and their packaged units let them.
+RETRY = {"Restart": "on-failure", "RestartSec": 5}
+
+
+def silence(ping: Callable[[], None]) -> Optional[str]:
+    """Why the daemon does not answer, or None if it does."""
+    try:
+        ping()
+    except HpcError as error:
+        return str(error)
+    return None
+
+
+def watch(ping: Callable[[], None], params: Params, findings: Findings) -> Watch:
+    if not params["wait"] or not 1 <= params["wait"] <= 3600:
+        findings.fault("wait", f"expected 1 to 3600 seconds, got {params['wait']}")
+    return Watch(ready=lambda: silence(ping), seconds=params["wait"], settle=0)
+
+
+def scripts_without_match(lines: List[Line], kinds: keys.Spellings) -> Iterator[Finding]:
+    for line in lines:
+        if line.key in kinds and line.value.startswith("/") and not glob.glob(line.value):
+            yield Finding(line.place, f"nothing on this host matches {line.value}, so every job would fail")
+
+
+def plan_log_directory(plan: Plan, log_file: str, uid: int, gid: int, findings: Findings) -> None:
+    """A daemon does not make the directory of its log. One that exists is left as it is."""
+    directory = os.path.dirname(log_file)
+    if directory.startswith("/") and "%" not in directory and not os.path.isdir(directory):
+        files.plan_path(plan, directory, files.Entry(files.DIRECTORY, b"", 0o755, uid, gid), log_file, findings)

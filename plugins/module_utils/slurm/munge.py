@@ -1,0 +1,57 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""munge's key and daemon."""
+
+import base64
+from typing import Any, Optional
+
+from .. import commands, files, values
+from ..change import Plan
+from ..entry import Params
+from ..errors import Findings
+from ..systemd.restart import Watch
+from ..systemd.unit import Unit
+
+KEY_PATH = "/etc/munge/munge.key"
+SHORTEST_KEY, LONGEST_KEY = 32, 1024
+
+
+def decode_key(text: Any, place: str, findings: Findings) -> Optional[bytes]:
+    """The key's bytes, or None if none is given. No message shows any part of it."""
+    compact = "".join(values.clean_text(str(text or "")).split())
+    if not compact:
+        return None
+    try:
+        key = base64.b64decode(compact, validate=True)
+    except ValueError:
+        findings.fault(place, "is not base64; `base64 -w0 /etc/munge/munge.key` prints a key in that form")
+        return None
+    if not SHORTEST_KEY <= len(key) <= LONGEST_KEY:
+        findings.fault(place, f"decodes to {len(key)} bytes, and munge needs {SHORTEST_KEY} to {LONGEST_KEY}")
+    return key
+
+
+def plan(params: Params, findings: Findings) -> Plan:
+    planned = Plan()
+    key = decode_key(params["key"], "key", findings)
+    findings.refuse_if_faulty()
+    unit = Unit(planned, "munge", findings)
+    current = files.read(KEY_PATH)
+    if key is None and current is None:
+        findings.missing("key", f"none is given, and this host has no {KEY_PATH}")
+    elif key is None:
+        findings.warn("key", "none is given, so each host keeps its own; Slurm works only if they are all the same")
+    else:
+        owner = values.user_id("munge", "key", findings), values.group_id("munge", "key", findings)
+        files.plan_path(planned, KEY_PATH, files.Entry(files.FILE, key, 0o400, *owner), "key", findings, secret=True)
+    new_key = key is not None and (current is None or current.content != key)
+    outcome = unit.keep_running(new_key, watch=Watch(ready=_round_trip, seconds=30, settle=0))
+    planned.result["restarted"] = outcome.restarted
+    return planned
+
+
+def _round_trip() -> Optional[str]:
+    output = commands.run([commands.find("munge") or "munge", "--no-input"])
+    if output.rc == 0:
+        output = commands.run([commands.find("unmunge") or "unmunge"], stdin=output.stdout)
+    return output.words if output.rc else None

@@ -1,0 +1,142 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""A compute node: its directories, options and limits, and a slurmd that answers."""
+
+import os
+import socket
+from functools import partial
+from typing import Callable, Iterator, List
+
+from .. import files, values
+from ..change import Plan, Step
+from ..entry import Params
+from ..errors import Finding, Findings, HpcError
+from ..runtime import wait_until
+from ..systemd import restart, sections, systemctl
+from ..systemd.unit import Unit
+from . import daemon, programs, slurmd_options
+from .conf import compare, guards, includes, keys, nodes
+from .conf.text import Line, setting
+from .slurmd_conf import NodeConf, plan_conf
+
+UNIT = "slurmd.service"
+
+
+def plan(params: Params, findings: Findings) -> Plan:
+    planned = Plan()
+    unit = Unit(planned, UNIT, findings)
+    path = values.absolute_path(params["path"], "path", findings)
+    conf = plan_conf(planned, params, path, unit.state.active, findings)
+    findings.refuse_if_faulty()
+    if not params["force"] and setting(conf.old, "slurmdspooldir") != setting(conf.new, "slurmdspooldir"):
+        guards.spool_directory(conf.old, conf.new, programs.local_jobs(), findings, "slurmd")
+    _plan_directories(planned, params, conf, findings)
+
+    options_file = "/etc/default/slurmd" if os.path.exists("/etc/debian_version") else "/etc/sysconfig/slurmd"
+    old_text = includes.read_text(options_file)
+    server = params["conf_server"] or slurmd_options.default_server(conf.new) if params["configless"] else None
+    options = slurmd_options.wanted(old_text, (params["options"] or "").strip(), server, findings)
+    new_text = slurmd_options.rewrite(old_text, options)
+    if new_text != old_text:
+        files.plan_path(planned, options_file, files.Entry(files.FILE, new_text.encode(), 0o644), "options", findings)
+    _plan_drop_in(unit, params, conf, findings)
+
+    ping = partial(programs.ping_slurmd, conf.path)
+    watch = daemon.watch(ping, params, findings)
+    must_restart = new_text != old_text or conf.action == compare.RESTART
+    silent = unit.state.active and not must_restart and not wait_until(lambda: not daemon.silence(ping), 2, 0.5)
+    if must_restart and not planned.changes:
+        planned.changes.append("slurmd runs with settings that only a restart can change")
+    # A configless slurmd that could not start keeps its settings, and tries until the controller is there.
+    undo = not params["configless"] or (unit.state.active and not silent)
+    outcome = unit.keep_running(must_restart, "slurmd does not answer" if silent else "", watch, undo)
+    reload = conf.action == compare.RECONFIGURE and not (outcome.restarted or outcome.started)
+    if reload:
+        _plan_reload(planned, ping, watch)
+    if outcome.restarted and undo and params["configless"] and not findings.check_mode:
+        _check_server(slurmd_options.server(options), findings)
+    for finding in _misfits(conf.new, options):
+        (findings.missing if planned.changed else findings.warn)(*finding)
+    planned.result.update(restarted=outcome.restarted, reconfigured=reload)
+    return planned
+
+
+def _plan_directories(planned: Plan, params: Params, conf: NodeConf, findings: Findings) -> None:
+    stated = setting(conf.new, "slurmdspooldir")
+    spool = values.absolute_path(params["spool_dir"] or stated or guards.SLURM_SPOOL, "slurmd_spool_dir", findings)
+    if stated and spool != os.path.normpath(stated):
+        findings.fault("slurmd_spool_dir", f"is {spool}, but slurmd will use {stated}; set SlurmdSpoolDir instead")
+    host = socket.gethostname().partition(".")[0]
+    node = nodes.own_node(nodes.defined(conf.new, Findings())) if "%n" in spool else None
+    spool = spool.replace("%h", host).replace("%n", node.name if node else host)
+
+    uid = values.user_id(params["user"] or setting(conf.new, "slurmduser", "root"), "slurmd_user", findings)
+    group = params["group"]
+    gid = values.group_id(group, "slurmd_user_group", findings) if group else values.primary_group(uid)
+    wanted = files.Entry(files.DIRECTORY, b"", 0o755, uid, gid)
+    for directory in [spool, os.path.join(spool, "conf-cache")][: 2 if params["configless"] else 1]:
+        files.plan_path(planned, directory, wanted, "slurmd_spool_dir", findings)
+    daemon.plan_log_directory(planned, setting(conf.new, "slurmdlogfile"), uid, gid, findings)
+
+
+def _plan_drop_in(unit: Unit, params: Params, conf: NodeConf, findings: Findings) -> None:
+    settings = {"Service": {**daemon.RETRY, **(params["limits"] or {})}}
+    if params["configless"]:
+        # Debian 12's unit skips slurmd, in silence, on a node with no slurm.conf.
+        settings["Unit"] = {"ConditionPathExists": "", "X-SlurmSettings": conf.digest or None}
+    unit.drop_in("batchyard", sections.render(settings, "slurmd_limits", findings))
+
+
+def _plan_reload(planned: Plan, ping: Callable[[], None], watch: restart.Watch) -> None:
+    """If the run dies before the reload, the next one restarts slurmd."""
+    marker = restart.owed(UNIT)
+    tried = []
+
+    def reload() -> None:
+        tried.append(True)
+        systemctl.do("reload", UNIT)
+        # The signal only starts the reload, so one answer proves nothing.
+        wait_until(lambda: daemon.silence(ping), 1, 0.25)
+        if not wait_until(lambda: not daemon.silence(ping), watch.seconds, 0.25):
+            raise HpcError(f"slurmd no longer answers: {daemon.silence(ping)}")
+        marker.clear()
+
+    def take_back() -> None:
+        if tried:
+            restart.start(UNIT, watch)
+        marker.clear()
+
+    planned.steps.insert(0, Step(f"set {marker.path}", marker.set))
+    planned.steps.append(Step("make slurmd read its files", reload))
+    planned.recovery.append(Step("restart slurmd with the old files", take_back))
+
+
+def _check_server(server: str, findings: Findings) -> None:
+    """A working slurmd that is stopped while the controller is away does not come back."""
+    if not server or "," in server:
+        return
+    host, colon, port = server.rpartition(":")
+    host, port = (host, port) if colon and port.isdigit() else (server, "6817")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, OverflowError, UnicodeError) as error:
+        findings.fault(
+            "slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {server}: {error}"
+        )
+
+
+def _misfits(lines: List[Line], options: str) -> Iterator[Finding]:
+    """Where this host is not what slurm.conf says."""
+    yield from daemon.scripts_without_match(lines, keys.NODE_SCRIPTS)
+    defined = nodes.defined(lines, Findings())
+    if slurmd_options.names_itself(options) or not defined or setting(lines, "include"):
+        return
+    node = nodes.own_node(defined)
+    if node is None:
+        yield Finding("slurm_nodes", f"no NodeName or NodeHostname is this host, {socket.gethostname()}")
+    elif "config_overrides" not in setting(lines, "slurmdparameters").lower():
+        found = programs.hardware()
+        for key, name in (("cpus", "CPUs"), ("realmemory", "RealMemory")):
+            declared, real = node.fields.get(key, ""), found.get(key, "")
+            if declared.isdigit() and real.isdigit() and int(declared) > int(real):
+                yield Finding(node.place, f"{name} is {declared}, but {node.name} has {real}; Slurm would not use it")

@@ -1,0 +1,58 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The SLURMD_OPTIONS line of the file that slurmd's unit reads. The rest of that file is the site's."""
+
+import re
+from typing import List, Optional
+
+from ..errors import Findings
+from .conf import nodes
+from .conf.text import Line, setting
+
+_LINE = re.compile(r"^[ \t]*SLURMD_OPTIONS=(.*)$", re.MULTILINE)
+_CONF_SERVER = re.compile(r"--conf-server[= ]+(\S+)")
+
+
+def default_server(lines: List[Line]) -> str:
+    """The primary controller's address and port, or nothing, which leaves slurmd to ask DNS."""
+    first = next((line.value for line in lines if line.key in ("slurmctldhost", "controlmachine")), "")
+    address = setting(lines, "slurmctldaddr") or setting(lines, "controladdr") or first.partition("(")[2].rstrip(")")
+    host = address or "".join(nodes.controllers(lines)[:1])
+    port = setting(lines, "slurmctldport").partition("-")[0]
+    host = f"[{host}]" if ":" in host else host
+    return f"{host}:{port}" if host and port else host
+
+
+def current(text: str) -> str:
+    value = ["", *_LINE.findall(text)][-1].strip()
+    return str(value[1:-1] if re.fullmatch(r"\".*\"|'.*'", value) else value)
+
+
+def server(options: str) -> str:
+    return str(["", *_CONF_SERVER.findall(options)][-1])
+
+
+def wanted(text: str, given: str, conf_server: Optional[str], findings: Findings) -> str:
+    """The options: the given ones or else the host's own, with our ``conf_server``. None means not configless."""
+    if re.search(r'[\x00-\x1f"\\$`]', given):
+        findings.fault("slurmd_options", "must be one line with no double quote, backslash, $ or backtick")
+    if not re.fullmatch(r"[\w.:,\[\]-]*", conf_server or ""):
+        findings.fault("slurmd_conf_server", f"expected host or host:port, got {conf_server!r}")
+    options = given or current(text)
+    conf_server = None if conf_server is None else conf_server or server(options)
+    if server(options) == (conf_server or ""):
+        return options
+    rest = _CONF_SERVER.sub("", options).strip()
+    return f"--conf-server {conf_server} {rest}".strip() if conf_server else rest
+
+
+def rewrite(text: str, options: str) -> str:
+    if current(text) == options:
+        return text
+    kept = "".join(f"{line}\n" for line in text.splitlines() if not _LINE.match(line))
+    return f'{kept}SLURMD_OPTIONS="{options}"\n'
+
+
+def names_itself(options: str) -> bool:
+    """Whether slurmd is told its name, or registers as a dynamic node, and so need not be in slurm.conf."""
+    return bool(re.search(r"(^|\s)-[NZF]", options))

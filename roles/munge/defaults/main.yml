@@ -1,0 +1,4 @@
+---
+munge_key: ""
+munge_manage_packages: true
+munge_packages: []

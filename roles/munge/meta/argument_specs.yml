@@ -1,0 +1,21 @@
+---
+argument_specs:
+  main:
+    short_description: Install munge with the cluster's key
+    description: Installs the key, restarts munged if the key is new, and proves that it can encode and decode.
+    options:
+      munge_key:
+        description:
+          - The key in base64, 32 to 1,024 bytes, the same on every host. Keep it in a vault.
+          - If empty, the host's key is left alone.
+        type: str
+        default: ""
+      munge_manage_packages:
+        description: Install the packages. Switch it off if you build munge yourself.
+        type: bool
+        default: true
+      munge_packages:
+        description: Package names, in place of the distribution's.
+        type: list
+        elements: str
+        default: []

@@ -1,0 +1,17 @@
+---
+# Site variables, shared by the slurmctld and slurmd roles.
+slurm_config: {}  # noqa: var-naming[no-role-prefix]
+slurm_nodes: []  # noqa: var-naming[no-role-prefix]
+slurm_partitions: []  # noqa: var-naming[no-role-prefix]
+slurm_gres: []  # noqa: var-naming[no-role-prefix]
+slurm_cgroup: {}  # noqa: var-naming[no-role-prefix]
+slurm_manage_config: true  # noqa: var-naming[no-role-prefix]
+slurm_enable_configless: true  # noqa: var-naming[no-role-prefix]
+slurm_conf_path: /etc/slurm/slurm.conf  # noqa: var-naming[no-role-prefix]
+
+slurmctld_manage_packages: true
+slurmctld_packages: []
+slurmctld_scripts: []
+slurmctld_scripts_on: []
+slurmctld_force: false
+slurmctld_wait: 60

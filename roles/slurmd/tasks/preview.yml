@@ -1,0 +1,10 @@
+---
+- name: See which scripts will change
+  batchyard.hpc.slurm_script:
+    scripts: "{{ __slurmd_script_list }}"
+    probe: "{{ slurmd_canary | bool and not ansible_check_mode }}"
+  check_mode: true
+  # In a real run, the task that installs them reports the change.
+  changed_when: ansible_check_mode and __slurmd_preview.changed
+  when: slurmd_manage_scripts | bool
+  register: __slurmd_preview

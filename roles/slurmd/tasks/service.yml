@@ -1,0 +1,21 @@
+---
+- name: Run slurmd with the configuration
+  batchyard.hpc.slurmd_service:
+    path: "{{ slurm_conf_path }}"
+    manage_config: "{{ slurm_manage_config }}"
+    enable_configless: "{{ slurm_enable_configless }}"
+    config: "{{ slurm_config or {} }}"
+    nodes: "{{ slurm_nodes or [] }}"
+    partitions: "{{ slurm_partitions or [] }}"
+    gres: "{{ slurm_gres or [] }}"
+    cgroup: "{{ slurm_cgroup or {} }}"
+    configless: "{{ slurmd_configless }}"
+    conf_server: "{{ slurmd_conf_server }}"
+    options: "{{ slurmd_options }}"
+    spool_dir: "{{ slurmd_spool_dir }}"
+    user: "{{ slurmd_user }}"
+    group: "{{ slurmd_user_group }}"
+    limits: "{{ slurmd_limits }}"
+    force: "{{ slurmd_force }}"
+    wait: "{{ slurmd_wait }}"
+  register: __slurmd_service
