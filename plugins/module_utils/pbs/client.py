@@ -1,0 +1,155 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The one file that runs qmgr, qstat and pbsnodes."""
+
+import os
+import pwd
+import re
+import tempfile
+from typing import Dict, List, Optional, Sequence, Tuple
+
+from .. import commands
+from ..errors import HpcError
+from .datatypes import short_name
+from .state import SERVER_NAME, Caller, Objects, State, parse_blocks, parse_torque_nodes
+from .table import OPENPBS, TITLES, TORQUE
+
+USUAL_DIRECTORIES = ("/opt/pbs/bin", "/usr/local/bin", "/opt/torque/bin")
+#: Creating a node can take OpenPBS a good part of a second.
+SECONDS_PER_DIRECTIVE = 2
+NODES_PER_COMMAND = 2000
+
+
+class NotInstalled(HpcError):
+    """The host has no PBS commands."""
+
+
+class ServerDown(HpcError):
+    """The commands cannot reach the server."""
+
+
+def pbs_conf_path() -> str:
+    return os.environ.get("PBS_CONF_FILE", "/etc/pbs.conf")
+
+
+def pbs_conf() -> Dict[str, str]:
+    """OpenPBS's settings on this host."""
+    try:
+        with open(pbs_conf_path(), encoding="utf-8", errors="replace") as handle:
+            return dict(re.findall(r"^(\w+)=(\S*)", handle.read(), re.MULTILINE))
+    except OSError:
+        return {}
+
+
+def _candidates(binpath: Optional[str]) -> List[str]:
+    if binpath:
+        return [binpath]
+    # Slurm has a qstat of its own, but no qmgr, so all three commands are taken from beside qmgr.
+    prefix = pbs_conf().get("PBS_EXEC")
+    return [*([f"{prefix}/bin"] if prefix else []), *os.get_exec_path(), *USUAL_DIRECTORIES]
+
+
+class Client:
+    def __init__(self, binpath: Optional[str], flavor: str, seconds: float) -> None:
+        found = [path for path in _candidates(binpath) if os.access(os.path.join(path, "qmgr"), os.X_OK)]
+        if not found:
+            where = f"in {binpath}" if binpath else "on this host; install Torque or OpenPBS, or set binpath"
+            raise NotInstalled(f"There is no qmgr {where}.")
+        self.binpath = os.path.abspath(found[0])
+        self.seconds = seconds
+        self.caller = Caller(pwd.getpwuid(os.geteuid()).pw_name, os.uname().nodename)
+        version = self.run("qstat", "--version")
+        text = version.stdout + version.stderr
+        if "pbs_version" not in text and "ersion:" not in text:
+            raise HpcError(f"{self.binpath}/qstat is neither Torque's nor OpenPBS's: {version.words[:200]}")
+        self.flavor = OPENPBS if "pbs_version" in text else TORQUE
+        if flavor not in ("auto", self.flavor):
+            raise HpcError(f"The flavor is given as {flavor}, but {self.binpath} holds {TITLES[self.flavor]}.")
+
+    def run(self, program: str, *arguments: str) -> commands.Output:
+        return commands.run([os.path.join(self.binpath, program), *arguments], seconds=self.seconds)
+
+    def state(self) -> State:
+        return State(self.flavor, self._read, self.caller, self._own_names)
+
+    def answers(self) -> bool:
+        try:
+            return bool(self._read("server"))
+        except HpcError:
+            return False
+
+    def _read(self, kind: str) -> Objects:
+        is_torque = self.flavor == TORQUE
+        if kind == "resource":
+            return {} if is_torque else parse_blocks(self._ask("qmgr", "-c", "list resource"), "Resource ")
+        if kind == "node":
+            text = self._ask("pbsnodes", "-x" if is_torque else "-av")
+            return parse_torque_nodes(text) if is_torque else parse_blocks(text)
+        unwrapped = "-1" if is_torque else "-w"
+        if kind == "queue":
+            return parse_blocks(self._ask("qstat", "-Qf", unwrapped), "Queue: ")
+        for name, attributes in parse_blocks(self._ask("qstat", "-Bf", unwrapped), "Server: ").items():
+            return {"": {**attributes, SERVER_NAME: name}}
+        raise HpcError("qstat -Bf printed no server.")
+
+    def _ask(self, program: str, *arguments: str) -> str:
+        output = self.run(program, *arguments)
+        if output.rc != 0 and "has no node list" not in output.stderr:
+            self._raise_if_down(output)
+            raise HpcError(f"{program} {' '.join(arguments)} failed: {_one_line(output.words)}")
+        return output.stdout
+
+    def _raise_if_down(self, output: commands.Output) -> None:
+        if re.search(r"(cannot|could not) connect|unable to communicate", output.stderr, re.IGNORECASE):
+            cause = _one_line(output.stderr.strip().splitlines()[-1])
+            daemons = "pbs_server and trqauthd are" if self.flavor == TORQUE else "the pbs service is"
+            raise ServerDown(f"The PBS server does not answer, so check that {daemons} running ({cause}).")
+
+    def about(self) -> Dict[str, str]:
+        """Torque's HomeDir and Server, as its commands see them."""
+        output = self.run("qstat", "--about")
+        return dict(re.findall(r"\b(HomeDir|Server): +(\S+)", output.stdout + output.stderr))
+
+    def _own_names(self) -> Tuple[str, ...]:
+        listed = self.about().get("Server", "").split(",")
+        return tuple(dict.fromkeys([short_name(self.caller.host), *(name.partition(":")[0] for name in listed)]))
+
+    def batch(self, directives: Sequence[str], stop_at_error: bool = True) -> None:
+        if not directives:
+            return
+        # Not a pipe: were we killed while writing to it, qmgr would run half a line, such as "delete node n1" for n10.
+        with tempfile.NamedTemporaryFile(prefix="batchyard-qmgr-") as handle:
+            handle.write("".join(line + "\n" for line in directives).encode("utf-8", "replace"))
+            handle.flush()
+            argv = ["/bin/sh", "-c", 'exec "$@" < "$0"', handle.name, os.path.join(self.binpath, "qmgr")]
+            seconds = self.seconds + SECONDS_PER_DIRECTIVE * (len(directives) - 1)
+            try:
+                output = commands.run(argv + (["-a", "-e"] if stop_at_error else []), seconds=seconds)
+            except commands.TimedOut:
+                raise HpcError(f"qmgr did not finish within {seconds:g} seconds") from None
+        if output.rc != 0 and stop_at_error:
+            self._raise_if_down(output)
+            sent = set(directives)
+            failed = next((line for line in reversed(output.stdout.split("\n")) if line in sent), directives[0])
+            raise HpcError(f"{self._explain(output)} The directive was: {failed[:500]}")
+
+    def _explain(self, output: commands.Output) -> str:
+        words = _one_line(output.stderr) or f"exit status {output.rc}"
+        if re.search("Unauthorized Request|insufficient permission", words) and self.caller.user != "root":
+            return f"the user {self.caller.user} is not one of the server's managers."
+        if "Unknown node" in words:
+            words += " (a node's name must resolve on the server)"
+        elif "Access from host not allowed" in words:
+            words += " (an entry needs a wildcard, or the full name of a host that resolves)"
+        return f"qmgr says: {words}."
+
+    def set_note(self, text: str, nodes: Sequence[str]) -> None:
+        """Set a node's note or comment. pbsnodes can fail with exit status 0, so only reading back tells."""
+        for start in range(0, len(nodes), NODES_PER_COMMAND):
+            self._ask(
+                "pbsnodes", "-N" if self.flavor == TORQUE else "-C", text, *nodes[start : start + NODES_PER_COMMAND]
+            )
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:500]

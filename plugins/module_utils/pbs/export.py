@@ -1,0 +1,59 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""A server's state as the variables of the pbsserver role. Pure."""
+
+from typing import Any, Dict, List, Tuple
+
+from ..errors import Findings
+from ..values import entries
+from . import datatypes, names, target
+from .datatypes import BOOLEAN, COUNTER, INTEGER, QUEUE_TYPE
+from .directives import is_divisible
+from .schema import Schema
+from .state import SERVER_NAME, Attributes, State, is_reservation
+
+
+def variables(state: State, findings: Findings) -> Dict[str, Any]:
+    schema = Schema(state)
+
+    def values(kind: str, name: str, held: Attributes) -> Dict[str, Any]:
+        for attribute in held:
+            if attribute != SERVER_NAME and not schema.spec(kind, attribute):
+                findings.warn("", f"The {kind} attribute {attribute} is not known, and is left out.")
+        return _typed(schema, kind, target.settable(schema, kind, name, held), findings)
+
+    alike: Dict[Tuple[Tuple[str, str], ...], List[str]] = {}
+    for name, held in state["node"].items():
+        alike.setdefault(tuple(sorted(target.settable(schema, "node", name, held).items())), []).append(name)
+    queues = {name: held for name, held in state["queue"].items() if not is_reservation(state.flavor, name)}
+    return {
+        "pbsserver_flavor": state.flavor,
+        "pbsserver_resources": {name: values("resource", name, held) for name, held in state["resource"].items()},
+        "pbsserver_attributes": values("server", "", state["server"][""]),
+        "pbsserver_queues": {name: {"attributes": values("queue", name, held)} for name, held in queues.items()},
+        "pbsserver_nodes": {
+            item: {"attributes": values("node", members[0], state["node"][members[0]])}
+            for members in alike.values()
+            for item in names.ranges(members)
+        },
+    }
+
+
+def _typed(schema: Schema, kind: str, settings: Attributes, findings: Findings) -> Dict[str, Any]:
+    typed: Dict[str, Any] = {}
+    for name, held in settings.items():
+        datatype = schema.type(kind, name)
+        try:
+            text = datatypes.canonical(datatype, held)
+        except ValueError as error:
+            findings.warn("", f"The {kind} attribute {name} is left out: {error}, but the server holds {held[:80]!r}.")
+            continue
+        if datatype == BOOLEAN:
+            typed[name] = text == "True"
+        elif datatype in (INTEGER, COUNTER):
+            typed[name] = int(text)
+        elif is_divisible(datatype):
+            typed[name] = entries(text)
+        else:
+            typed[name] = text.lower() if datatype == QUEUE_TYPE else text
+    return typed

@@ -1,0 +1,254 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Refusing changes that the server would reject half-way, or accept and be the worse for. Pure.
+
+A guard looks only at what changes, so a value that the server already holds is never refused. A conflict with what
+an earlier task may have changed goes to ``Findings.missing``, and so is a warning in check mode.
+"""
+
+import fnmatch
+import re
+from typing import Callable, Dict, List, Set, Tuple
+
+from ..errors import Findings, suggestion
+from ..values import entries
+from . import datatypes, directives, table, target
+from .datatypes import EXECUTION, ROUTE, short_name
+from .declaration import Declaration
+from .schema import Schema
+from .state import Attributes, Caller, Objects, State
+from .table import OPENPBS, TORQUE
+from .target import Change
+
+Report = Callable[[str, str], None]
+
+_PROPERTY = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+/-]*")
+_WORD = re.compile(r"[^\s#]+")
+
+
+def check(schema: Schema, state: State, declaration: Declaration, changes: List[Change], findings: Findings) -> None:
+    guard = _Guard(schema, state, declaration, changes, findings)
+    rules = {"resource": guard.resource, "queue": guard.queue, "server": guard.server, "node": guard.node}
+    for change in changes:
+        guard.values(change)
+        rules[change.kind](change)
+    guard.limit_styles()
+    if changes:
+        guard.rights()
+
+
+class _Guard:
+    def __init__(
+        self, schema: Schema, state: State, declaration: Declaration, changes: List[Change], findings: Findings
+    ) -> None:
+        self.schema, self.state, self.declaration = schema, state, declaration
+        self.changes, self.findings = changes, findings
+        self._outcomes: Dict[str, Objects] = {}
+        self._judged: Set[Tuple[str, str]] = set()
+
+    def outcome(self, kind: str) -> Objects:
+        if kind not in self._outcomes:
+            self._outcomes[kind] = target.outcome(self.state, kind, self.changes)
+        return self._outcomes[kind]
+
+    def place(self, change: Change, attribute: str = "") -> str:
+        section = self.declaration[change.kind]
+        wanted = section.objects.get(change.name)
+        if not wanted:
+            return section.place
+        places = {edit.attribute: edit.place for edit in wanted.edits}
+        return wanted.settings[attribute].place if attribute in wanted.settings else places.get(attribute, wanted.place)
+
+    def about(self, kind: str, name: str = "") -> Report:
+        """How to report a conflict with an object: as a fault if the declaration has the last word on that object."""
+        section = self.declaration.get(kind)
+        settled = section and (self.state.known or section.purge or name in section.objects)
+        return self.findings.fault if settled else self.findings.missing
+
+    def values(self, change: Change) -> None:
+        section = self.declaration[change.kind]
+        if change.before is None and not section.create:
+            hint = suggestion(change.name, self.state[change.kind]) if len(self.findings.faults) < 10 else ""
+            self.findings.fault(self.place(change), f"there is no {change.label}{hint}, and create is false")
+        for name, value in change.writes.items():
+            place = self.place(change, name)
+            if value and (place, name) not in self._judged:
+                self._judged.add((place, name))
+                self._text(change.kind, name, value, place)
+                self._range(change.kind, name, value, place)
+
+    def _text(self, kind: str, name: str, value: str, place: str) -> None:
+        problem = directives.why_unquotable(self.schema.flavor, value, directives.is_note(self.schema, kind, name))
+        pieces = entries(value) if directives.is_divisible(self.schema.type(kind, name)) else [value]
+        if problem:
+            self.findings.fault(place, f"the value {problem}")
+        elif any(len(piece.encode()) > directives.MAX_LINE for piece in pieces):
+            self.findings.fault(place, f"the value is longer than the limit of {directives.MAX_LINE:,} bytes")
+        elif (kind, self.schema.flavor) == ("node", TORQUE) and name in ("properties", "acl", "requestid", "TTL"):
+            odd = [each for each in pieces if not (_PROPERTY if name == "properties" else _WORD).fullmatch(each)]
+            if odd:
+                expected = "letters, digits and _ . + / -" if name == "properties" else "no blank or #"
+                self.findings.fault(place, f"Torque's nodes file cannot hold {odd[0][:80]!r}; expected {expected}")
+        elif name in ("managers", "operators") and not all("@" in piece for piece in pieces):
+            self.findings.fault(place, "expected entries such as alice@head.example.org, with the host's full name")
+
+    def _range(self, kind: str, name: str, value: str, place: str) -> None:
+        spec = self.schema.spec(kind, name)
+        if not spec or not re.fullmatch(r"-?[0-9]{1,20}", value):
+            return
+        # The server refuses these itself, so it cannot be holding one.
+        report = self.findings.fault if self.state.known or kind == "node" or spec.high else self.findings.missing
+        if spec.low is not None and int(value) < spec.low:
+            report(place, f"expected at least {spec.low}, got {value}")
+        if spec.high is not None and int(value) > spec.high:
+            report(place, f"expected at most {spec.high}, got {value}")
+
+    def resource(self, change: Change) -> None:
+        after = change.after
+        if set(after.get("flag", "")) & set("nfq") and after.get("type", "string") not in ("long", "size", "float"):
+            self.findings.fault(self.place(change, "flag"), "the flags n, f and q need the type long, size or float")
+        if change.before is None or not (change.delete or "type" in change.writes):
+            return
+        for kind in ("server", "queue", "node"):
+            objects = self.outcome(kind) if change.delete else self.state[kind]
+            users = [name for name, held in objects.items() if any(key.endswith("." + change.name) for key in held)]
+            if users:
+                loss = "deleting it would silently remove that" if change.delete else "its type cannot change"
+                message = f"{change.label} is in use on {f'{kind} {users[0]}'.strip()}, so {loss}; unset it there first"
+                self.about(kind)(self.place(change), message)
+                return
+
+    def queue(self, change: Change) -> None:
+        if change.delete:
+            self._queue_deletion(change)
+            return
+        after = change.after
+        specs = [self.schema.spec("queue", name) for name in after]
+        queue_type = after.get("queue_type") or next((spec.only for spec in specs if spec and spec.only), "")
+        for name in target.foreign(self.schema, queue_type, [name for name in change.writes if name in after]):
+            self.findings.fault(self.place(change, name), f"a queue of the type {queue_type.lower()} has no {name}")
+        needed = "route_destinations" if after.get("queue_type") == ROUTE else "queue_type"
+        if after.get("enabled") == "True" and needed not in after:
+            report = self.findings.missing if change.before is None else self.findings.fault
+            report(self.place(change, "enabled"), f"{change.label} cannot be enabled without {needed}")
+        for name in entries(change.writes.get("route_destinations")):
+            if "@" not in name and name not in self.outcome("queue"):
+                hint = suggestion(name, self.outcome("queue"))
+                self.findings.warn(self.place(change, "route_destinations"), f"there is no queue {name}{hint}")
+        self._defaults(change)
+
+    def _queue_deletion(self, change: Change) -> None:
+        held, place, cannot = change.before or {}, self.place(change), f"{change.label} cannot be deleted"
+        jobs = sum(int(count) for count in re.findall(r":([0-9]{1,18})", held.get("state_count", "")))
+        # OpenPBS's total includes the job history, which does not hold a queue.
+        if jobs or (self.schema.flavor == TORQUE and held.get("total_jobs", "0") != "0"):
+            self.findings.fault(place, f"{cannot} while it has jobs; set enabled to false and let them finish")
+        if self._names_queue(self.outcome("server")[""].get("default_queue", ""), change.name):
+            self.about("server")(place, f"{cannot} while it is the server's default_queue")
+        for name, queue in self.outcome("queue").items():
+            if self._names_queue(queue.get("route_destinations", ""), change.name):
+                report = self.findings.fault if name in self.declaration["queue"].objects else self.findings.missing
+                report(place, f"{cannot} while it is in the route_destinations of {name}")
+        if held.get("hasnodes") == "True":
+            users = [name for name, node in self.outcome("node").items() if node.get("queue") == change.name]
+            if users:
+                self.about("node")(place, f"{cannot} while it is the queue of node {users[0]}")
+
+    def _names_queue(self, destinations: str, queue: str) -> bool:
+        for name, _at, host in (entry.partition("@") for entry in entries(destinations)):
+            if name == queue and (not host or short_name(host) == short_name(self.state.server_name)):
+                return True
+        return False
+
+    def _defaults(self, change: Change) -> None:
+        after = change.after
+        for name in (name for name in after if name.startswith("resources_default.")):
+            kind = self.schema.type(change.kind, name)
+            low, high = name.replace("default", "min", 1), name.replace("default", "max", 1)
+            for bound, larger, smaller, word in ((low, low, name, "below"), (high, name, high, "above")):
+                touched = name in change.writes or bound in change.writes
+                if touched and bound in after and datatypes.exceeds(kind, after[larger], after[smaller]):
+                    self.findings.warn(
+                        self.place(change, name), f"{name} {after[name]} is {word} {bound} {after[bound]}"
+                    )
+
+    def server(self, change: Change) -> None:
+        queue = change.writes.get("default_queue")
+        if queue and "@" not in queue and queue not in self.outcome("queue"):
+            report = self.about("queue", queue) if self.schema.flavor == OPENPBS else self.findings.warn
+            hint = suggestion(queue, self.outcome("queue"))
+            report(self.place(change, "default_queue"), f"there is no queue {queue}{hint}")
+        if "managers" in change.writes:
+            caller = self.state.caller
+            exempt = caller.user == "root" and short_name(caller.host) == short_name(self.state.server_name)
+            if not exempt and _is_manager(caller, change.before or {}) and not _is_manager(caller, change.after):
+                message = f"this would remove {caller.user}, who runs the module, from managers; keep that entry"
+                self.findings.fault(self.place(change, "managers"), message)
+        self._defaults(change)
+
+    def node(self, change: Change) -> None:
+        if change.delete and (change.before or {}).get("jobs"):
+            message = f"{change.label} cannot be deleted while it has jobs; take it offline and let them finish"
+            self.findings.fault(self.place(change), message)
+        if self.schema.flavor == TORQUE:
+            self._torque_node(change)
+        for name in change.writes if change.before else ():
+            spec = self.schema.spec("node", name)
+            if spec and spec.create_only:
+                self.findings.fault(
+                    self.place(change, name), f"cannot change; delete {change.label} and create it again"
+                )
+        queue = change.writes.get("queue")
+        if queue and self.outcome("queue").get(queue, {}).get("queue_type") != EXECUTION:
+            self.about("queue", queue)(self.place(change, "queue"), f"there is no execution queue {queue}")
+
+    def _torque_node(self, change: Change) -> None:
+        if change.name in change.writes.get("properties", "").split(","):
+            self.findings.fault(self.place(change, "properties"), f"Torque hides the property {change.name}, its name")
+        rewrites = change.before is None or change.delete or set(change.writes) & set(table.NODES_FILE)
+        servers = (self.state["server"], self.outcome("server")) if rewrites else ()
+        if servers and all(server[""].get("dont_write_nodes_file") == "True" for server in servers):
+            message = "Torque could not keep this change while the server's dont_write_nodes_file is true"
+            self.about("server")(self.place(change), message)
+
+    def limit_styles(self) -> None:
+        if not target.written_styles(self.schema, self.changes):
+            return
+        holders: Dict[str, Tuple[str, str, str]] = {}
+        for kind in ("queue", "server"):
+            for name, held in self.outcome(kind).items():
+                for attribute in held:
+                    holders.setdefault(self.schema.limit_style(kind, attribute), (kind, name, attribute))
+        for change in self.changes:
+            for attribute in (name for name, value in change.writes.items() if value):
+                style = self.schema.limit_style(change.kind, attribute)
+                other = {"old": "new", "new": "old"}.get(style)
+                if other in holders:
+                    kind, name, rival = holders[other]
+                    self.about(kind, name)(
+                        self.place(change, attribute),
+                        f"OpenPBS cannot mix old- and new-style limits anywhere on a server: this one is {style}, "
+                        f"and {rival} of {f'{kind} {name}'.strip()} is {other}",
+                    )
+
+    def rights(self) -> None:
+        user = self.state.caller.user
+        if user == "root":
+            return
+        server = self.state["server"][""]
+        listed = entries(server.get("managers")) + entries(server.get("operators"))
+        if user not in (entry.partition("@")[0] for entry in listed):
+            self.findings.fault("", not_a_manager(user))
+
+
+def not_a_manager(user: str) -> str:
+    return f"The user {user} may not make this change, which takes root on the PBS server or one of its managers."
+
+
+def _is_manager(caller: Caller, server: Attributes) -> bool:
+    for entry in entries(server.get("managers")):
+        user, _at, pattern = entry.partition("@")
+        # The server may know this host under any domain.
+        if user == caller.user and fnmatch.fnmatch(short_name(caller.host), short_name(pattern)):
+            return True
+    return False
