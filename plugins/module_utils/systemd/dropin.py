@@ -39,8 +39,16 @@ def plan_file(plan: Plan, path: str, source: Optional[Text], mode: int, findings
         # In place: a new modification time would make the unit look unloaded and its process stale.
         plan.steps.append(Step(f"set the mode of {path}", partial(_own, path, after), partial(_own, path, before)))
         return False
-    plan.steps.append(files.step(path, before, after))
+    step = files.step(path, before, after)
+    plan.steps.append(step._replace(undo=partial(_restore, path, before, os.lstat(path))) if before else step)
     return True
+
+
+def _restore(path: str, entry: files.Entry, info: os.stat_result) -> None:
+    """Put a file back with its old time, so that a process that was never stopped does not look stale."""
+    if files.read(path) != entry:
+        files.put(path, entry)
+        os.utime(path, ns=(info.st_atime_ns, info.st_mtime_ns), follow_symlinks=False)
 
 
 def _describe(entry: Optional[files.Entry]) -> str:

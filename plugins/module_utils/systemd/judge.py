@@ -96,8 +96,8 @@ class Verdict:
             elif "ordering cycle" in said:
                 remarks.append(said)
         if output.rc < 0 or not (understood or remarks):
-            said = [row for row in output.stderr.splitlines() if not row.startswith("/")][-3:]
-            self.findings.fault(self.place, f"systemd-analyze verify failed ({output.rc}): {' '.join(said)}")
+            last = [row for row in output.stderr.splitlines() if not row.startswith("/")][-3:]
+            self.findings.fault(self.place, f"systemd-analyze verify failed ({output.rc}): {' '.join(last)}")
         elif unloadable and not lines_only:
             cause = " ".join(remarks) or "it has a bad setting."
             advice = " Put an empty ExecStart= line before yours." if "more than one ExecStart" in cause else ""

@@ -90,10 +90,19 @@ class Restart:
         self.marker = owed(before.name)
         self.was_owed = self.marker.is_set()
         self.touched = False
+        triggers = before.get("Triggers").split() if before.name.endswith(".socket") else []
+        self.served = [service for service in triggers if systemctl.state(service).active]
+
+    def _start(self, watch: Watch) -> None:
+        # A socket refuses to start while its service runs.
+        for service in self.served:
+            systemctl.do("stop", "--", service, seconds=watch.seconds)
+        for unit in (self.before.name, *self.served):
+            start(unit, watch, self.secrets)
 
     def do(self) -> None:
         self.touched = True
-        start(self.before.name, self.watch, self.secrets)
+        self._start(self.watch)
         self.marker.clear()
         outdated(self.before).clear()
 
@@ -114,7 +123,10 @@ class Restart:
     def recover(self) -> None:
         """Runs once the old files are back and loaded."""
         if self.touched and self.before.active:
-            start(self.before.name, self.watch._replace(ready=None), self.secrets)
+            now = systemctl.state(self.before.name)
+            never_stopped = now.active and now.get("InvocationID") == self.before.get("InvocationID")
+            if self.served or not never_stopped:
+                self._start(self.watch._replace(ready=None))
         elif self.touched and self.before.running:
             # It was still trying to start, so that is all that it goes back to.
             systemctl.run("reset-failed", "--", self.before.name)

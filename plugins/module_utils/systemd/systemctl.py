@@ -15,7 +15,7 @@ from .unitfile import LARGEST
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}

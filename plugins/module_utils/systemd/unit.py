@@ -143,7 +143,9 @@ class Unit:
         touched = any(diff["after_header"] in self._files for diff in self.plan.diffs)
         if touched or unloaded or self.state.broken:
             self._judge()
-        reload = self.online and (reload or self._edited or unloaded or any(state.needs_reload for state in due))
+        # A run that was cut off in its undo may have left systemd with a file that is no longer there.
+        in_doubt = any(state.needs_reload or (self._files and restart.owed(state.name).is_set()) for state in due)
+        reload = self.online and (reload or self._edited or unloaded or in_doubt)
         if reload:
             self.plan.steps.append(Step("reload systemd", self._reload))
             self.plan.recovery.append(Step("reload systemd", self._reload_again))

@@ -9,8 +9,11 @@ from ..errors import Findings
 from ..values import clean_text
 
 LARGEST = 256 * 1024
-# Loose, so that a misspelt key, a comment and a line that a backslash swallowed are covered too.
-SECRET = re.compile(r"\b(env(?!ironmentfile)[a-z]{0,12}|setcredential[a-z]{0,9})\b[ \t]*[=: \t]", re.IGNORECASE)
+# Loose, so that a misspelt key and a line that a backslash swallowed are covered too.
+SECRET = re.compile(r"^env[a-z]{0,12}\b(?<!file)[\s=:]+|\b(environment|setcredential[a-z]{0,9})\s*=", re.IGNORECASE)
+# systemd gives up on a file at any of these.
+PLANE_ENDS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
+NOT_TEXT = re.compile(f"[\0\ud800-\udfff\ufdd0-\ufdef{PLANE_ENDS}]")
 LINE_END = re.compile(r"\r\n|\n\r|\n|\r")
 WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\.?|[^\s"'\\])+""")
 
@@ -27,13 +30,13 @@ class Line(NamedTuple):
 
     @property
     def is_secret(self) -> bool:
-        return self.key != "Description" and bool(SECRET.search(self.text))
+        return bool(SECRET.search(self.text))
 
     @property
     def shown(self) -> str:
         """The line, fit for a message or a diff."""
         found = SECRET.search(self.text)
-        if not (found and self.is_secret and self.text[found.end() :]):
+        if not (found and self.text[found.end() :]):
             return self.text
         names = [f"{name}=" for name, value in self.variables]
         return self.text[: found.end()] + " ".join(f"{name}(hidden)" for name in names or [""])
@@ -69,8 +72,8 @@ def checked(source: Text, findings: Findings) -> Text:
     """Return the text, or none of it if no unit file can hold it. Warn of what is valid but hardly meant."""
     if len(source.text) > LARGEST:
         findings.fault(source.place, f"the text is longer than the limit of {LARGEST} characters")
-    elif re.search("[\0\ud800-\udfff]", source.text):
-        findings.fault(source.place, "expected UTF-8 text, but it has a NUL or a byte of another encoding")
+    elif NOT_TEXT.search(source.text):
+        findings.fault(source.place, "expected UTF-8 text, with no NUL, Unicode noncharacter or other encoding")
     else:
         _warn_of_surprises(source, findings)
         return source
