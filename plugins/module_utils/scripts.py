@@ -58,13 +58,17 @@ def clean(content: bytes) -> bytes:
 
 def check_form(content: bytes, place: str, findings: Findings) -> Optional[Shebang]:
     """Report what no host could execute. Needs no host. Returns the first line of a sound script."""
-    if content.startswith(ELF) and len(content) >= ELF_HEADER_BYTES:
+    if _is_program(content):
         return None
     try:
         return _parse(_first_line(content))
     except ValueError as error:
         findings.fault(place, str(error))
         return None
+
+
+def _is_program(content: bytes) -> bool:
+    return content.startswith(ELF) and len(content) >= ELF_HEADER_BYTES
 
 
 def _first_line(content: bytes) -> str:
@@ -124,7 +128,7 @@ def check(
         program = _locate(shebang, search_path, place, findings) if shebang else None
         if program and syntax:
             by_program.setdefault(program, []).append((place, content))
-        elif content.startswith(ELF):
+        elif _is_program(content):
             _check_machine(content, place, findings)
     for program, scripts in by_program.items():
         _check_syntax(program, scripts, findings)

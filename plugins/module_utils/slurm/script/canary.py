@@ -15,7 +15,7 @@ from . import cluster, retiring
 
 #: Set while the node has scripts that a canary has yet to pass.
 UNTRIED = runtime.Marker("slurm-script-untried")
-SCRIPT_REASONS = ("Prolog error", "Epilog error")
+SCRIPT_REASONS = ("Prolog error", "Epilog error", "Prolog/Epilog failure")
 CLEAN_UP_SECONDS = 60
 POLL_SECONDS = 0.25
 LOG_LINES = 12
@@ -40,7 +40,9 @@ class Canary:
         problems = self._run_job()
         node = cluster.node(self._node.name)
         if node.is_drained:
-            left = "" if node.reason in SCRIPT_REASONS else ", and is left so, as that is not Slurm's own reason"
+            left = (
+                "" if node.reason.startswith(SCRIPT_REASONS) else ", and is left so, as that is not Slurm's own reason"
+            )
             problems.append(f"{node.name} is now {node.slurm_state} ({node.reason}){left}")
         if problems:
             words = _slurmd_words(log, offset, started)
@@ -56,7 +58,7 @@ class Canary:
             return [f"the job did not end within {self._seconds} seconds (the node was {self._node.slurm_state})"]
         problems = []
         # A task epilog that fails leaves the exit status at 0.
-        if output.rc != 0 or re.search(r"error: .*task_?(pro|epi)log", output.stderr, re.IGNORECASE):
+        if output.rc != 0 or re.search(r"error: .*task[_-]?(pro|epi)log", output.stderr, re.IGNORECASE):
             problems.append(f"the job ended with status {output.rc} and says:\n{output.words[-2000:]}")
         if not runtime.wait_until(self._is_gone, deadline - time.monotonic(), POLL_SECONDS):
             problems.append(f"the epilog did not end within {self._seconds} seconds")
@@ -89,8 +91,11 @@ class Canary:
 
     def resume(self) -> None:
         """Lift a drain that the scripts caused. The node was not drained before, or there would be no canary."""
-        if self._submitted and cluster.node(self._node.name).reason in SCRIPT_REASONS:
+        if self._submitted and cluster.node(self._node.name).reason.startswith(SCRIPT_REASONS):
             cluster.ask("scontrol", "update", f"nodename={self._node.name}", "state=resume")
+            node = cluster.node(self._node.name)
+            if node.is_drained:
+                raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
 
 
 def _kill_scripts(job: str) -> None:

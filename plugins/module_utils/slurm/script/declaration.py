@@ -80,6 +80,11 @@ class ScriptSet(NamedTuple):
         """Whether matches that it does not declare have to go."""
         return not self.present or (self.purge and self.is_pattern and self.scripts is not None)
 
+    @property
+    def only_minds(self) -> bool:
+        """Whether it has no scripts of its own, and only enforces owner and mode."""
+        return self.present and self.scripts is None
+
     def by_path(self) -> Dict[str, Script]:
         return {os.path.join(self.directory, name): script for name, script in (self.scripts or {}).items()}
 

@@ -8,7 +8,7 @@ import os
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ... import files, values
-from ...errors import Findings
+from ...errors import Finding, Findings, Refused
 from . import declaration, patterns, retiring
 from .declaration import ScriptSet
 
@@ -31,6 +31,23 @@ class Item(NamedTuple):
         return self.after is not None and (self.before is None or self.before.content != self.after.content)
 
 
+def _remover(path: str, entry: files.Entry, matching: List[ScriptSet]) -> Optional[ScriptSet]:
+    """Of the sets that match an undeclared path, the one that takes it away, if any."""
+    if entry.kind not in (files.FILE, files.LINK):
+        return None
+    for each in sorted(matching, key=lambda each: each.present):
+        if not each.present:
+            goes = not each.keeps(path)
+        elif retiring.is_retired(entry):
+            goes = each.is_pattern
+        else:
+            spared = any(other.keeps(path) or (other.only_minds and other.path != each.path) for other in matching)
+            goes = each.removes and not spared
+        if goes:
+            return each
+    return None
+
+
 class Outcome:
     """Reads the host once. ``items`` has every path, and ``runs`` what each set will match."""
 
@@ -41,9 +58,8 @@ class Outcome:
         self._size = 0
         for each in sets:
             self._add_declared(each)
-        # Whatever one set declares, keeps or merely looks after is safe from the purge of another.
-        for each in sorted(sets, key=lambda each: (each.present, each.removes)):
-            self._add_found(each)
+        for path, matching in self._undeclared().items():
+            self._add_found(path, matching)
         self.runs = [self._matches(each) for each in sets]
 
     def _add_declared(self, declared: ScriptSet) -> None:
@@ -53,26 +69,30 @@ class Outcome:
                 wanted = access._replace(content=script.content)
                 self.items[path] = Item(self._read(path), wanted, declared, script.secret)
 
-    def _add_found(self, declared: ScriptSet) -> None:
-        access = self._access(declared) if declared.present and declared.scripts is None else None
-        found = [path for path in patterns.expand(declared.path) if path not in self.items]
-        if len(found) > 2 * declaration.MAX_SCRIPTS:
-            self._findings.fault(f"{declared.place}path", f"{declared.path} matches {len(found)} files on this host")
-            return
-        for path in found:
-            before = after = self._read(path)
-            if before is None or (before.kind not in (files.FILE, files.LINK) and not declared.present):
-                continue
-            if before.kind in (files.FILE, files.LINK) and self._must_go(path, before, declared):
-                after = None
-            elif access and before.kind == files.FILE and not declared.keeps(path):
-                after = access._replace(content=before.content)
-            self.items[path] = Item(before, after, declared)
+    def _undeclared(self) -> Dict[str, List[ScriptSet]]:
+        """The other paths of this host that the sets match, each with those sets."""
+        found: Dict[str, List[ScriptSet]] = {}
+        for each in self.sets:
+            for path in patterns.expand(each.path):
+                if path not in self.items:
+                    found.setdefault(path, []).append(each)
+            if len(found) > 2 * declaration.MAX_SCRIPTS:
+                message = f"more than {2 * declaration.MAX_SCRIPTS} files of this host match {each.path}"
+                raise Refused([Finding(f"{each.place}path", message)])
+        return found
 
-    def _must_go(self, path: str, entry: files.Entry, declared: ScriptSet) -> bool:
-        if retiring.is_retired(entry):
-            return declared.is_pattern or not declared.present
-        return declared.removes and not declared.keeps(path)
+    def _add_found(self, path: str, matching: List[ScriptSet]) -> None:
+        before = self._read(path)
+        if before is None:
+            return
+        remover = _remover(path, before, matching)
+        minder = next((each for each in matching if each.only_minds and not each.keeps(path)), None)
+        if remover:
+            self.items[path] = Item(before, None, remover)
+        elif minder and before.kind == files.FILE:
+            self.items[path] = Item(before, self._access(minder)._replace(content=before.content), minder)
+        else:
+            self.items[path] = Item(before, before, matching[0])
 
     def _access(self, declared: ScriptSet) -> files.Entry:
         uid = values.user_id(declared.owner, f"{declared.place}owner", self._findings)
@@ -83,14 +103,19 @@ class Outcome:
         # The former scripts and the new ones may each fill the limit.
         self._size += os.path.getsize(path) if os.path.isfile(path) else 0
         if self._size > 2 * declaration.MAX_BYTES:
-            self._findings.fault(path, f"the scripts on this host hold over {2 * declaration.MAX_BYTES // 2**20} MiB")
-            self._findings.refuse_if_faulty()
+            message = f"with this file, the scripts on this host hold over {2 * declaration.MAX_BYTES // 2**20} MiB"
+            raise Refused([Finding(path, message)])
         return files.read(path)
 
     def _matches(self, declared: ScriptSet) -> List[str]:
         candidates = self.items if declared.is_pattern else [declared.path] if declared.path in self.items else []
         staying = (path for path in candidates if declared.present and self.items[path].after)
         return patterns.run_order(path for path in staying if patterns.matches(declared.path, path))
+
+    def run_order(self) -> List[str]:
+        """Set after set. A script that two sets of one type match counts once."""
+        runs = dict.fromkeys((each.type, path) for each, paths in zip(self.sets, self.runs) for path in paths)
+        return [run[1] for run in runs]
 
     def content(self, path: str) -> bytes:
         """What Slurm will execute at a path that stays. Of a link's target, that is only the start."""

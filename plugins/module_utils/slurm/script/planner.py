@@ -19,7 +19,7 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     claims.check(outcome, claimed, findings)
     planned = Plan()
     planned.result = {
-        "run_order": [path for paths in outcome.runs for path in paths],
+        "run_order": outcome.run_order(),
         # Ansible takes a result with a true "skipped" for a skipped task.
         "skipped_files": [path for each in outcome.sets for path in each.skipped],
         "fingerprint": outcome.fingerprint(),
