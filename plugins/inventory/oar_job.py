@@ -1,5 +1,7 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Ansible's base classes have no annotations, and mypy takes their methods for ours.
+# mypy: disable-error-code="no-untyped-call"
 
 DOCUMENTATION = r"""
 name: oar_job
@@ -98,6 +100,7 @@ Hosts = Dict[str, Dict[str, Any]]
 
 class InventoryModule(BaseInventoryPlugin, Constructable):
     NAME = "batchyard.hpc.oar_job"
+    inventory: Any
 
     def verify_file(self, path: str) -> bool:
         return path.endswith((".yml", ".yaml")) and super().verify_file(path)
@@ -123,7 +126,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
             if name not in known:
                 findings.fault(str(name), f"no such option{suggestion(str(name), known)}")
         for name, least in (("wait", 0), ("timeout", 1)):
-            if not least <= (known[name] or 0) <= 1_000_000:
+            if not least <= known[name] <= 1_000_000:
                 findings.fault(name, f"expected {least} to 1000000 seconds, got {known[name]}")
         findings.refuse_if_faulty()
 
@@ -146,7 +149,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
 
     def _from_oarstat(self, job_id: int) -> Hosts:
         job = oarstat.Job(job_id, self.get_option("oarstat"), self.get_option("timeout"))
-        job.wait_until_running(self.get_option("wait") or 0, lambda news: self.display.display(news, stderr=True))
+        job.wait_until_running(self.get_option("wait"), lambda news: self.display.display(news, stderr=True))
         return self._hosts_in(io.StringIO(job.properties()), f"the resources of job {job_id}")
 
     def _hosts_in(self, lines: Iterable[str], place: str) -> Hosts:

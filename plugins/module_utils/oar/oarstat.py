@@ -5,7 +5,7 @@
 import re
 import shlex
 import time
-from typing import Callable, Optional
+from typing import Callable
 
 from .. import commands
 from ..errors import HpcError
@@ -18,10 +18,10 @@ LONGEST_PAUSE = 15
 class Job:
     """``command`` is oarstat, with whatever has to come before it."""
 
-    def __init__(self, number: int, command: Optional[str], timeout: float) -> None:
+    def __init__(self, number: int, command: str, timeout: float) -> None:
         self.number = number
         try:
-            self.command = shlex.split(command or "") or ["oarstat"]
+            self.command = shlex.split(command) or ["oarstat"]
         except ValueError as error:
             raise HpcError(f"oarstat: cannot split {command!r} into words: {error}") from None
         self.timeout = timeout
@@ -62,7 +62,11 @@ class Job:
 
     def _ask(self, *arguments: str) -> str:
         argv = [*self.command, *arguments]
-        output = commands.run(argv, cwd=".", seconds=self.timeout)
+        try:
+            # oarstat turns into the user oar, whom we cannot kill. The shell is a child that we can stop waiting for.
+            output = commands.run(["/bin/sh", "-c", '"$@"; exit', "sh", *argv], cwd=".", seconds=self.timeout)
+        except commands.TimedOut:
+            raise HpcError(f"`{' '.join(argv)}` did not answer within {self.timeout:g} seconds") from None
         if output.rc != 0:
             raise HpcError(f"`{' '.join(argv)}` failed: {output.words[-1000:]}")
         return output.stdout

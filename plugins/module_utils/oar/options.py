@@ -21,7 +21,7 @@ class UsageError(HpcError):
 def parse(argv: Sequence[str]) -> Tuple[Dict[str, str], List[str]]:
     """Return the options by their long names, and the other words. A switch that is on has an empty value."""
     options = {}
-    others = []
+    others: List[str] = []
     words = iter(argv)
     for word in words:
         if word == "--":

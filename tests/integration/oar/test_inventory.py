@@ -64,7 +64,8 @@ def test_inside_a_job_it_reads_the_file_and_builds_groups(inventory, tmp_path):
     env = {"OAR_RESOURCE_PROPERTIES_FILE": save(tmp_path / "3_resources", text), "OAR_JOB_ID": "3"}
     options = {
         "strict": True,
-        "compose": {"slots": "oar_cores * 2"},
+        **dict.fromkeys(["job_id", "file", "wait", "timeout", "group_prefix", "host_property"]),
+        "compose": {"slots": 'oar_host ~ ":" ~ oar_cores * 2'},
         "groups": {"big": "oar_mem | int >= 128"},
         "keyed_groups": [{"key": "oar_properties.gpu_model", "prefix": "gpu"}],
     }
@@ -78,7 +79,7 @@ def test_inside_a_job_it_reads_the_file_and_builds_groups(inventory, tmp_path):
         "gpu_Tesla_V100__32GB": ["node-1"],
     }
     node = found["_meta"]["hostvars"]["node-2"]
-    assert (node["oar_job_id"], node["oar_cores"], node["slots"], node["oar_mem"]) == (3, 4, 8, "128")
+    assert (node["oar_job_id"], node["oar_cores"], node["slots"], node["oar_mem"]) == (3, 4, "node-2:8", "128")
     assert node["oar_cpusets"] == ["0", "1", "2", "3"]
     assert node["oar_properties"]["note"] == ["café", "caf\ufffd", "salle été", "日本"]
     assert done.calls == []

@@ -43,8 +43,8 @@ def test_a_job_that_ends_is_not_waited_for(tmp_path, pauses, state):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("/no/such/oarstat", "cannot run /no/such/oarstat"),
-        ("sh -c 'sleep 60'", "did not finish within 1 seconds"),
+        ("/no/such/oarstat", "`/no/such/oarstat -s -j 5` failed: .*(not found|No such file)"),
+        ("sh -c 'sleep 60'", "did not answer within 1 seconds"),
         ("sh -c 'echo 55: Running'", "-s -j 5` gave no state, but '55: Running'"),
         ("sh -c 'echo", "cannot split"),
     ],

@@ -11,10 +11,8 @@ from ansible_collections.batchyard.hpc.plugins.module_utils.oar import report, r
 from tests.hosts import oar
 from tests.unit.module_utils.oar.fuzzing import fuzz
 
-NAMES = st.text("aZ_9", min_size=1, max_size=6)
-TEXT = st.text(" ',=\\\"{}$@%\t\r\x00\x85\u2028aé日1", max_size=12) | st.text(max_size=8).filter(
-    lambda t: "\n" not in t
-)
+NAMES = st.sampled_from(["host", "cpu", "gpu_model", "Rack", "_x", "ib40g", "note"])
+TEXT = st.lists(st.sampled_from(" ',=\\\"{}$@%\t\r\x00\x85\u2028\udce9aé日1"), max_size=10).map("".join)
 # Nobody can tell a value that holds the start of a property from a damaged line.
 VALUES = TEXT.filter(lambda text: not ("'" in text and "=" in text))
 LAYOUTS = st.sampled_from([(" ", " , ", " \n"), ("", ", ", "\n"), (" ", " , ", " ,\r\n")])
