@@ -25,13 +25,13 @@ lint: .venv/ready
 	ansible-lint --offline --profile production
 
 unit: .venv/ready
-	$(PYTEST) tests/unit -q
+	$(PYTEST) tests/unit -q -m "not soak"
 
 integration: .venv/ready system
 	$(PYTEST) tests/integration -m "not soak" -n 3 --dist loadfile --durations 10
 
 soak: .venv/ready system
-	$(PYTEST) tests/integration -m soak
+	$(PYTEST) tests/unit tests/integration -m soak
 
 demo: .venv/ready system
 	python -m tests.hosts.demo
