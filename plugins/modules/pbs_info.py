@@ -50,13 +50,14 @@ config:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import engine, info
+from ..module_utils.pbs import inspection
+from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
-ARGUMENTS = engine.ARGUMENTS
+ARGUMENTS = CLIENT_ARGUMENTS
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), info.plan, read_only=True)
+    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), inspection.info, read_only=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ extends_documentation_fragment:
 options:
   nodes:
     description:
-      - Nodes by name or range, each a mapping that may hold C(attributes), C(state) and C(purge_attributes).
+      - Nodes by name or range, each a mapping that may hold C(attributes), C(state) and C(purge_attributes),
+        and C(extended_att) as in M(batchyard.hpc.pbs_server_attr).
       - Ranges may overlap if they do not contradict one another.
         Brackets around a single number are part of the name, as in the vnode C(n01[0]).
     type: dict

@@ -16,7 +16,9 @@ extends_documentation_fragment:
   - batchyard.hpc.pbs.objects
 options:
   queues:
-    description: Queues by name, each a mapping that may hold C(attributes), C(state) and C(purge_attributes).
+    description:
+      - Queues by name, each a mapping that may hold C(attributes), C(state) and C(purge_attributes),
+        and C(extended_att) as in M(batchyard.hpc.pbs_server_attr).
     type: dict
   name:
     description: One queue, instead of O(queues).

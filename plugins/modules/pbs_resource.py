@@ -66,9 +66,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
 from ..module_utils.pbs import engine
+from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
 ARGUMENTS = {
-    **engine.ARGUMENTS,
+    **CLIENT_ARGUMENTS,
     "resources": {"type": "dict"},
     "name": {"type": "str"},
     "type": {"type": "str", "choices": ["boolean", "float", "long", "size", "string", "string_array"]},

@@ -81,9 +81,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
 from ..module_utils.pbs import engine
+from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
 ARGUMENTS = {
-    **engine.ARGUMENTS,
+    **CLIENT_ARGUMENTS,
     "attributes": {"type": "dict"},
     "extended_att": {
         "type": "list",

@@ -6,7 +6,7 @@ import os
 import pwd
 import re
 import tempfile
-from typing import Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from .. import commands
 from ..errors import HpcError
@@ -14,6 +14,13 @@ from .datatypes import short_name
 from .state import SERVER_NAME, Caller, Objects, State, parse_blocks, parse_torque_nodes
 from .table import OPENPBS, TITLES, TORQUE
 
+Params = Dict[str, Any]
+
+CLIENT_ARGUMENTS: Dict[str, Dict[str, Any]] = {
+    "binpath": {"type": "path"},
+    "flavor": {"type": "str", "choices": ["auto", TORQUE, OPENPBS], "default": "auto"},
+    "timeout": {"type": "int", "default": 60},
+}
 USUAL_DIRECTORIES = ("/opt/pbs/bin", "/usr/local/bin", "/opt/torque/bin")
 #: Creating a node can take OpenPBS a good part of a second.
 SECONDS_PER_DIRECTIVE = 2
@@ -94,7 +101,7 @@ class Client:
 
     def _ask(self, program: str, *arguments: str) -> str:
         output = self.run(program, *arguments)
-        if output.rc != 0 and "has no node list" not in output.stderr:
+        if output.rc != 0 and not re.search("has no node list|No nodes found", output.stderr):
             self._raise_if_down(output)
             raise HpcError(f"{program} {' '.join(arguments)} failed: {_one_line(output.words)}")
         return output.stdout
@@ -149,6 +156,10 @@ class Client:
             self._ask(
                 "pbsnodes", "-N" if self.flavor == TORQUE else "-C", text, *nodes[start : start + NODES_PER_COMMAND]
             )
+
+
+def connect(params: Params) -> Client:
+    return Client(params["binpath"], params["flavor"], params["timeout"])
 
 
 def _one_line(text: str) -> str:

@@ -9,9 +9,10 @@ from ..values import entries
 from . import datatypes, names, table
 from .datatypes import ANY, BOOLEAN, LIMIT_OF, LIST, SET, STATE
 from .schema import Schema, is_resource_name
+from .state import Objects
 from .table import OPENPBS, Spec
 
-ENTRY_KEYS = ("attributes", "state", "purge_attributes")
+ENTRY_KEYS = ("attributes", "extended_att", "state", "purge_attributes")
 
 
 class Setting(NamedTuple):
@@ -47,6 +48,11 @@ class Section(NamedTuple):
     objects: Dict[str, Wanted]
     purge: bool = False
     create: bool = True
+
+    def types(self, live: Objects) -> Dict[str, str]:
+        """For resources, the type that each declared one will have."""
+        held = {name: live.get(name, {}).get("type", "string") for name, each in self.objects.items() if each.present}
+        return {name: self.objects[name].settings.get("type", Setting(kind, "")).value for name, kind in held.items()}
 
 
 #: Sections by kind: resource, queue, server and node.
@@ -109,7 +115,7 @@ class Reader:
     def server(self, attributes: Any, extended: Any, switches: Switches, prefix: str = "") -> Section:
         place = prefix + "attributes"
         settings = self._settings("server", attributes, place)
-        edits = self._extended(extended, settings, prefix + "extended_att")
+        edits = self._extended("server", extended, settings, prefix + "extended_att")
         if switches.purge_attributes and not (attributes or extended or switches.allow_empty):
             self.findings.fault(place, "is empty, so the purge would unset every attribute; allow_empty permits that")
         return Section(place, {"": Wanted(place, True, settings, switches.purge_attributes, edits)})
@@ -157,13 +163,19 @@ class Reader:
             return Wanted(place, state != "absent", self._settings(kind, given, place))
         check_keys(entry, ENTRY_KEYS, place, self.findings, f"; a {kind}'s settings go under attributes")
         settings = self._settings(kind, entry.get("attributes"), within(place, "attributes"))
+        edits = self._extended(kind, entry.get("extended_att"), settings, within(place, "extended_att"))
         purge = switch(
             entry.get("purge_attributes"), within(place, "purge_attributes"), self.findings, switches.purge_attributes
         )
-        if kind == "queue" and purge and state == "present" and not (entry.get("attributes") or switches.allow_empty):
+        if (
+            kind == "queue"
+            and purge
+            and state == "present"
+            and not (entry.get("attributes") or edits or switches.allow_empty)
+        ):
             message = "is empty, so the purge would unset every attribute; allow_empty permits that"
             self.findings.fault(within(place, "attributes"), message)
-        return Wanted(place, state != "absent", settings, purge)
+        return Wanted(place, state != "absent", settings, purge, edits)
 
     def _merge(self, name: str, first: Wanted, second: Wanted) -> Wanted:
         """Ranges may overlap, as long as they do not contradict one another."""
@@ -172,7 +184,7 @@ class Reader:
         settings = dict(first.settings)
         for attribute, setting in second.settings.items():
             self._add(settings, "node", attribute, setting)
-        return first._replace(settings=settings, purge=first.purge or second.purge)
+        return first._replace(settings=settings, purge=first.purge or second.purge, edits=first.edits + second.edits)
 
     def _add(self, settings: Dict[str, Setting], kind: str, name: str, setting: Setting) -> None:
         first = settings.setdefault(name, setting)
@@ -241,7 +253,7 @@ class Reader:
             return choice
         return text
 
-    def _extended(self, data: Any, settings: Dict[str, Setting], place: str) -> Tuple[Edit, ...]:
+    def _extended(self, kind: str, data: Any, settings: Dict[str, Setting], place: str) -> Tuple[Edit, ...]:
         """Put each ``=`` of extended_att among the settings, and return the other entries."""
         if data not in (None, "") and not isinstance(data, list):
             self.findings.fault(place, f"expected a list, got {_shown(data)}")
@@ -255,21 +267,21 @@ class Reader:
             if operator not in ("=", "+=", "-=") or not entry.get("attribute") or "value" not in entry:
                 self.findings.fault(where, "expected an attribute, a value, and one of the operators =, += and -=")
                 continue
-            for name, value, _place in self._flatten("server", str(entry["attribute"]), entry["value"], where):
-                spec = self._extended_spec(name, where)
+            for name, value, _place in self._flatten(kind, str(entry["attribute"]), entry["value"], where):
+                spec = self._extended_spec(kind, name, where)
                 if spec and operator != "=":
                     edits.extend(self._edit(spec, name, operator, value, where))
                 elif spec:
                     text = self._value(spec, name, value, where)
                     if text is not None:
-                        self._add(settings, "server", name, Setting(text, where))
+                        self._add(settings, kind, name, Setting(text, where))
                         edits = [edit for edit in edits if edit.attribute != name]
         return tuple(edits)
 
-    def _extended_spec(self, name: str, place: str) -> Optional[Spec]:
-        in_table = self.schema.spec("server", name) or name.partition(".")[0] in table.SERVER
+    def _extended_spec(self, kind: str, name: str, place: str) -> Optional[Spec]:
+        in_table = self.schema.spec(kind, name) or name.partition(".")[0] in table.ROWS[kind]
         if in_table or not all(is_resource_name(part) for part in name.split(".", 1)):
-            return self._spec("server", name, place)
+            return self._spec(kind, name, place)
         return Spec(ANY)
 
     def _edit(self, spec: Spec, name: str, operator: str, value: Any, place: str) -> List[Edit]:

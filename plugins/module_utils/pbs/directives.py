@@ -42,12 +42,14 @@ def why_unquotable(flavor: str, value: str, in_argument: bool = False) -> str:
     """Why qmgr cannot be given a value, or nothing. ``in_argument`` asks the same of pbsnodes."""
     if re.search("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", value):
         return "holds a line break or control character, which would start a second directive"
+    if flavor == OPENPBS and re.search("[\x80-\U0010ffff]", value):
+        return "holds a character outside ASCII, which OpenPBS refuses"
     if in_argument:
         return ""
     if '"' in value and "'" in value:
         return "holds both kinds of quote, and qmgr has no way to escape either"
-    if flavor == OPENPBS and re.search("[&\x80-\U0010ffff]", value):
-        return "holds & or a character outside ASCII, which OpenPBS refuses"
+    if flavor == OPENPBS and "&" in value:
+        return "holds &, which OpenPBS's qmgr refuses"
     return ""
 
 

@@ -2,31 +2,24 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the modules share: read, compare, guard, and a plan that applies one batch, reads back and can undo."""
 
-from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from .. import runtime
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
 from ..values import entries
-from . import directives, guards, names, target
-from .client import Client, NotInstalled, ServerDown
+from . import directives, names, target
+from .client import CLIENT_ARGUMENTS, Client, NotInstalled, Params, ServerDown, connect
+from .comparison import Declare, compare, compare_with_nothing
 from .datatypes import PENDING
 from .declaration import Declaration, Reader, Switches
 from .schema import Schema
 from .state import State
-from .table import OPENPBS, TORQUE
+from .table import TORQUE
 from .target import Change
 
-Params = Dict[str, Any]
-Declare = Callable[[State, Findings], Tuple[Schema, Declaration]]
-
-ARGUMENTS: Dict[str, Dict[str, Any]] = {
-    "binpath": {"type": "path"},
-    "flavor": {"type": "str", "choices": ["auto", TORQUE, OPENPBS], "default": "auto"},
-    "timeout": {"type": "int", "default": 60},
-}
 OBJECT_ARGUMENTS: Dict[str, Dict[str, Any]] = {
-    **ARGUMENTS,
+    **CLIENT_ARGUMENTS,
     "attributes": {"type": "dict"},
     "state": {"type": "str", "choices": ["present", "absent"]},
     "create": {"type": "bool", "default": True},
@@ -38,35 +31,6 @@ OBJECT_ARGUMENTS: Dict[str, Dict[str, Any]] = {
 #: Set while Torque holds node settings that are not in its nodes file.
 UNSAVED = runtime.Marker("pbs-nodes-unsaved")
 LISTED_PROBLEMS = 10
-
-
-class Comparison(NamedTuple):
-    schema: Schema
-    declaration: Declaration
-    changes: List[Change]
-
-
-def connect(params: Params) -> Client:
-    return Client(params["binpath"], params["flavor"], params["timeout"])
-
-
-def compare(state: State, declare: Declare, findings: Findings) -> Comparison:
-    schema, declaration = declare(state, findings)
-    changes = target.changes(schema, state, declaration)
-    guards.check(schema, state, declaration, changes, findings)
-    return Comparison(schema, declaration, changes)
-
-
-def compare_with_nothing(flavor: str, declare: Declare, findings: Findings) -> Comparison:
-    """Compare with an empty server. If the flavour is not known, take the one that fits the declaration best."""
-    trials = []
-    for each in (TORQUE, OPENPBS) if flavor == "auto" else (flavor,):
-        trial = Findings(check_mode=True)
-        trials.append((trial, compare(State(each), declare, trial)))
-    best, comparison = min(trials, key=lambda pair: len(pair[0].faults))
-    findings.faults.extend(best.faults)
-    findings.warnings.extend(best.warnings)
-    return comparison
 
 
 def plan_server(params: Params, findings: Findings) -> Plan:
@@ -197,7 +161,9 @@ class _Transaction:
             problems = self._make(back, stop_at_error=False)
         except HpcError as error:
             labels = _listed([change.label for change in self.changes])
-            raise HpcError(f"{error} These may have their old or new settings until the next run: {labels}.") from error
+            raise HpcError(
+                f"{str(error).rstrip('.')}. These may have their old or new settings until the next run: {labels}."
+            ) from error
         if problems:
             raise HpcError(_listed(problems))
 

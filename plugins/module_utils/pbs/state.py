@@ -13,6 +13,7 @@ Attributes = Dict[str, str]
 Objects = Dict[str, Attributes]
 
 _ATTRIBUTE = re.compile(r" {4,5}([A-Za-z][\w.-]*) = ?(.*)")
+_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "\x0e": "<"}
 _ELEMENT = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 
@@ -88,13 +89,20 @@ def _opens(lines: List[str], number: int, heading: str) -> bool:
 
 
 def parse_torque_nodes(text: str) -> Objects:
-    """Parse ``pbsnodes -x``. It is not XML: nothing is escaped, but a ``<`` in a value becomes a control character."""
+    """Parse ``pbsnodes -x``. An XML parser would reject the control characters that a note may hold."""
     objects: Objects = {}
     for block in text.split("<Node>")[1:]:
-        attributes = {name: value.replace("\x0e", "<") for name, value in _ELEMENT.findall(block)}
+        attributes = {
+            name: _unescape(value) if "&" in value or "\x0e" in value else value
+            for name, value in _ELEMENT.findall(block)
+        }
         if "name" in attributes:
             objects[attributes.pop("name")] = attributes
     return objects
+
+
+def _unescape(value: str) -> str:
+    return re.sub("|".join(_ESCAPES), lambda match: _ESCAPES[match.group()], value)
 
 
 def is_reservation(flavor: str, queue: str) -> bool:

@@ -51,19 +51,21 @@ def holds(schema: Schema, kind: str, name: str, held: str, wanted: str) -> bool:
 def changes(schema: Schema, state: State, declaration: Declaration) -> List[Change]:
     found: List[Change] = []
     for kind, section in declaration.items():
-        live = state[kind]
+        live = state[kind] if section.objects or section.purge else {}
         for name, wanted in section.objects.items():
             before = live.get(name)
             if wanted.present:
                 writes = _writes(schema, state, kind, before or {}, wanted)
                 if writes or before is None:
                     found.append(Change(kind, name, before, writes))
-        found.extend(Change(kind, name, live[name], {}, delete=True) for name in _doomed(state, kind, section))
+        found.extend(
+            Change(kind, name, live[name], {}, delete=True) for name in _doomed(state.flavor, kind, live, section)
+        )
     return _free_limits(schema, found)
 
 
-def _doomed(state: State, kind: str, section: Section) -> List[str]:
-    live, declared = state[kind], section.objects
+def _doomed(flavor: str, kind: str, live: Objects, section: Section) -> List[str]:
+    declared = section.objects
     hosts = set()
     if section.purge and kind == "node":
         hosts = {short_name(name) for name, wanted in declared.items() if wanted.present}
@@ -71,7 +73,7 @@ def _doomed(state: State, kind: str, section: Section) -> List[str]:
     def unwanted(name: str) -> bool:
         if name in declared:
             return not declared[name].present
-        if not section.purge or (kind == "queue" and is_reservation(state.flavor, name)):
+        if not section.purge or (kind == "queue" and is_reservation(flavor, name)):
             return False
         return not (is_vnode(name, live[name]) and short_name(live[name]["Mom"]) in hosts)
 
@@ -81,7 +83,9 @@ def _doomed(state: State, kind: str, section: Section) -> List[str]:
 def _writes(schema: Schema, state: State, kind: str, before: Attributes, wanted: Wanted) -> Attributes:
     values = {name: setting.value for name, setting in wanted.settings.items()}
     for edit in wanted.edits:
-        values[edit.attribute] = _edited(schema, edit, values.get(edit.attribute, before.get(edit.attribute, "")))
+        values[edit.attribute] = _edited(
+            schema.type(kind, edit.attribute), edit, values.get(edit.attribute, before.get(edit.attribute, ""))
+        )
     # A bare resources_max that is null stands for all that is under it.
     groups = [name for name, value in values.items() if not value and schema.type(kind, name) in table.DOTTED]
     if wanted.purge or groups:
@@ -103,8 +107,7 @@ def _writes(schema: Schema, state: State, kind: str, before: Attributes, wanted:
     return writes
 
 
-def _edited(schema: Schema, edit: Edit, current: str) -> str:
-    kind = schema.type("server", edit.attribute)
+def _edited(kind: str, edit: Edit, current: str) -> str:
     if kind.startswith(LIMIT_OF):
         amounts = datatypes.limits(kind, current)
         given = datatypes.limits(kind, edit.value, names_only=edit.operator == "-=")

@@ -1,0 +1,7 @@
+---
+- name: PBS server
+  hosts: pbsserver
+  become: true
+  gather_facts: false
+  roles:
+    - batchyard.hpc.pbsserver

@@ -1,0 +1,129 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The whole declaration of the pbsserver role: validating it, and dividing its changes among the modules. Pure."""
+
+from functools import partial
+from typing import Any, Dict, List, Mapping, Optional, Tuple
+
+from ..errors import Finding, Findings
+from ..values import absolute_path
+from . import names, quattor, settings, target
+from .comparison import Comparison, compare, compare_with_nothing
+from .declaration import Declaration, Reader, Switches, switch
+from .schema import Schema
+from .state import Attributes, State
+from .table import OPENPBS, TORQUE
+from .target import Change
+
+PREFIX = "pbsserver_"
+#: Server attributes that name nodes, or that forbid making them.
+AFTER_NODES = ("node_submit_exceptions", "dont_write_nodes_file")
+
+Variables = Dict[str, Any]
+
+
+def resolve(given: Mapping[str, Any], findings: Findings) -> Variables:
+    """The role's variables, with a Quattor tree turned into them, and the flavour and binpath checked."""
+    variables = dict(given)
+    if given.get(quattor.ROOT):
+        for name, value in quattor.variables(given[quattor.ROOT], findings).items():
+            if given.get(name) and given[name] != value and str(given[name]).lower() != "false":
+                findings.fault(name, f"{quattor.ROOT} sets this too; give one or the other")
+            variables[name] = value
+    flavor = str(variables.get("pbsserver_flavor") or "auto").strip().lower()
+    if flavor not in ("auto", TORQUE, OPENPBS):
+        findings.fault("pbsserver_flavor", f"expected auto, {TORQUE} or {OPENPBS}, got {flavor[:80]!r}")
+        flavor = "auto"
+    binpath = variables.get("pbsserver_binpath")
+    binpath = absolute_path(binpath, "pbsserver_binpath", findings) if binpath else ""
+    return {**variables, "pbsserver_flavor": flavor, "pbsserver_binpath": binpath}
+
+
+def validate(given: Mapping[str, Any], findings: Findings, flavor: str = "auto") -> Comparison:
+    """Check the role's variables with no host. What depends on the server's present state is only a warning.
+
+    ``flavor`` counts where pbsserver_flavor is auto. If both are, the one that fits the declaration best is taken.
+    """
+    variables = resolve(given, findings)
+    stated = variables["pbsserver_flavor"]
+    return judge(variables, flavor if stated == "auto" else stated, None, findings)
+
+
+def judge(variables: Variables, flavor: str, state: Optional[State], findings: Findings) -> Comparison:
+    """Compare resolved variables with a server, or with none. With a server, check mode softens no fault."""
+    found, declare = Findings(), partial(_declare, variables)
+    comparison = compare(state, declare, found) if state else compare_with_nothing(flavor, declare, found)
+    for source, sink in ((found.faults, findings.faults), (found.warnings, findings.warnings)):
+        sink.extend(Finding(_origin(variables, each.place), each.message) for each in source)
+    return comparison
+
+
+def _origin(variables: Variables, place: str) -> str:
+    return quattor.place_in_tree(place) if variables.get(quattor.ROOT) else place
+
+
+def _declare(variables: Variables, state: State, findings: Findings) -> Tuple[Schema, Declaration]:
+    def flag(name: str) -> bool:
+        return switch(variables.get(PREFIX + name), PREFIX + name, findings)
+
+    def given(name: str) -> Any:
+        return variables.get(PREFIX + name)
+
+    settings.parse(variables, state.flavor, findings, PREFIX)
+    plain = Switches(allow_empty=flag("allow_empty"))
+    resources = Reader(Schema(state), findings).objects("resource", given("resources"), plain, PREFIX + "resources")
+    schema = Schema(state, resources.types(state["resource"]) if resources.objects else None)
+    reader = Reader(schema, findings)
+    switches = plain._replace(purge_attributes=flag("purge_attributes"))
+    return schema, {
+        "resource": resources,
+        "queue": reader.objects(
+            "queue", given("queues"), plain._replace(purge=flag("purge_queues")), PREFIX + "queues"
+        ),
+        "server": reader.server(given("attributes"), given("extended_att"), switches, PREFIX),
+        "node": reader.objects("node", given("nodes"), plain._replace(purge=flag("purge_nodes")), PREFIX + "nodes"),
+    }
+
+
+def stages(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
+    """What to hand to the modules, in an order in which each call is legal. A stage with nothing to do is left out."""
+    resources, queues, nodes = (
+        [each for each in changes if each.kind == kind] for kind in ("resource", "queue", "node")
+    )
+    server = next((dict(change.writes) for change in changes if change.kind == "server"), {})
+    blocking = [name for name in server if not server[name] and schema.limit_style("server", name)]
+    before = {name: server.pop(name) for name in blocking if target.written_styles(schema, queues)}
+    after = {name: server.pop(name) for name in AFTER_NODES if nodes and server.get(name, "") not in ("", "False")}
+    found = {
+        "resources": {each.name: each.writes for each in resources if not each.delete},
+        "server_before_queues": _assignments(before),
+        "queues": {each.name: _entry(schema, each) for each in queues if each.writes or not each.delete},
+        "server": _assignments(server),
+        "nodes": _nodes(schema, nodes),
+        "server_after_nodes": _assignments(after),
+        "absent_queues": {each.name: {"state": "absent"} for each in queues if each.delete},
+        "absent_resources": {each.name: {"state": "absent"} for each in resources if each.delete},
+    }
+    return {name: stage for name, stage in found.items() if stage}
+
+
+def _assignments(writes: Attributes) -> List[Dict[str, str]]:
+    """As extended_att, which takes attributes both in the table and outside it."""
+    return [{"attribute": name, "value": value} for name, value in writes.items()]
+
+
+def _entry(schema: Schema, change: Change) -> Dict[str, Any]:
+    outside = {name: value for name, value in change.writes.items() if not schema.spec(change.kind, name)}
+    inside = {name: value for name, value in change.writes.items() if name not in outside}
+    return {"attributes": inside, "extended_att": _assignments(outside)}
+
+
+def _nodes(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
+    alike: Dict[Tuple[bool, Tuple[Tuple[str, str], ...]], List[Change]] = {}
+    for change in changes:
+        alike.setdefault((change.delete, tuple(change.writes.items())), []).append(change)
+    return {
+        item: {"state": "absent"} if group[0].delete else _entry(schema, group[0])
+        for group in alike.values()
+        for item in names.ranges(change.name for change in group)
+    }

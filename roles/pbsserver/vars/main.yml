@@ -1,0 +1,22 @@
+---
+__pbsserver_config:
+  pbsserver_attributes: "{{ pbsserver_attributes }}"
+  pbsserver_extended_att: "{{ pbsserver_extended_att }}"
+  pbsserver_purge_attributes: "{{ pbsserver_purge_attributes }}"
+  pbsserver_queues: "{{ pbsserver_queues }}"
+  pbsserver_purge_queues: "{{ pbsserver_purge_queues }}"
+  pbsserver_nodes: "{{ pbsserver_nodes }}"
+  pbsserver_purge_nodes: "{{ pbsserver_purge_nodes }}"
+  pbsserver_resources: "{{ pbsserver_resources }}"
+  pbsserver_allow_empty: "{{ pbsserver_allow_empty }}"
+  pbsserver_quattor: "{{ pbsserver_quattor }}"
+  pbsserver_flavor: "{{ pbsserver_flavor }}"
+  pbsserver_pbsroot: "{{ pbsserver_pbsroot }}"
+  pbsserver_binpath: "{{ pbsserver_binpath }}"
+  pbsserver_server_name: "{{ pbsserver_server_name }}"
+  pbsserver_env: "{{ pbsserver_env }}"
+  pbsserver_submitfilter: "{{ pbsserver_submitfilter }}"
+  pbsserver_ignoretorquecfg: "{{ pbsserver_ignoretorquecfg }}"
+
+__pbsserver_options: "{{ __pbsserver_checked.options }}"
+__pbsserver_stages: "{{ __pbsserver_checked_again.stages | default(__pbsserver_checked.stages) }}"
