@@ -1,0 +1,7 @@
+---
+- name: Converge
+  hosts: amd_gpu
+  become: true
+  gather_facts: false
+  roles:
+    - batchyard.hpc.amd_k8s_device_plugin

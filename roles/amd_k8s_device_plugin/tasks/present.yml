@@ -1,0 +1,54 @@
+---
+- name: Look for the packages
+  batchyard.hpc.missing_packages:
+    debian: "{{ [__amd_k8s_device_plugin_own, __amd_k8s_device_plugin_debian] | flatten }}"
+    redhat: "{{ [__amd_k8s_device_plugin_own, __amd_k8s_device_plugin_redhat] | flatten }}"
+  register: __amd_k8s_device_plugin_packages
+
+- name: Install those that are missing
+  ansible.builtin.package:
+    name: "{{ __amd_k8s_device_plugin_packages.missing }}"
+    use: "{{ __amd_k8s_device_plugin_packages.manager }}"
+    update_cache: true
+    # Debian would start the plugin before it has its wrapper.
+    policy_rc_d: "{{ 101 if __amd_k8s_device_plugin_packages.manager == 'apt' else omit }}"
+  register: __amd_k8s_device_plugin_installed
+  when: __amd_k8s_device_plugin_packages.missing | length > 0 and __amd_k8s_device_plugin_packages is not changed
+
+- name: Bring the binary to the host
+  ansible.builtin.include_tasks: binary.yml
+  when: __amd_k8s_device_plugin_src | length > 0
+
+- name: Load the driver and set access to the GPUs
+  batchyard.hpc.gpu_driver:
+    load: "{{ omit if amd_k8s_device_plugin_load_driver in [none, ''] else amd_k8s_device_plugin_load_driver }}"
+    device_mode: "{{ amd_k8s_device_plugin_device_mode }}"
+    device_group: "{{ omit if amd_k8s_device_plugin_device_group in [none, ''] else amd_k8s_device_plugin_device_group }}"
+    sysfs_root: "{{ amd_k8s_device_plugin_sysfs_root | default(omit, true) }}"
+  register: __amd_k8s_device_plugin_driver
+
+- name: Run the plugin, and see it registered with the kubelet
+  batchyard.hpc.gpu_device_plugin:
+    flags: "{{ omit if amd_k8s_device_plugin_flags in [none, ''] else amd_k8s_device_plugin_flags }}"
+    extra_args: "{{ amd_k8s_device_plugin_extra_args | default(omit, true) }}"
+    expected_gpus: "{{ omit if amd_k8s_device_plugin_expected_gpus in [none, ''] else amd_k8s_device_plugin_expected_gpus }}"
+    unit: "{{ amd_k8s_device_plugin_unit | default(omit, true) }}"
+    binary: "{{ amd_k8s_device_plugin_binary | default(omit, true) }}"
+    binary_src: "{{ __amd_k8s_device_plugin_staged if __amd_k8s_device_plugin_src else omit }}"
+    checksum: "{{ amd_k8s_device_plugin_checksum if __amd_k8s_device_plugin_src else omit }}"
+    wrapper: "{{ amd_k8s_device_plugin_wrapper | default(omit, true) }}"
+    wrapper_content: "{{ amd_k8s_device_plugin_wrapper_content | default(omit, true) }}"
+    restart: "{{ omit if amd_k8s_device_plugin_restart in [none, ''] else amd_k8s_device_plugin_restart }}"
+    wait: "{{ omit if amd_k8s_device_plugin_wait in [none, ''] else amd_k8s_device_plugin_wait }}"
+    kubelet_dir: "{{ amd_k8s_device_plugin_kubelet_dir | default(omit, true) }}"
+    sysfs_root: "{{ amd_k8s_device_plugin_sysfs_root | default(omit, true) }}"
+  register: __amd_k8s_device_plugin_service
+
+- name: Publish the devices, and the group that a pod needs in supplementalGroups
+  ansible.builtin.set_fact:
+    amd_k8s_device_plugin_allocatable: "{{ __amd_k8s_device_plugin_service.allocatable }}"
+    amd_k8s_device_plugin_gid: "{{ __amd_k8s_device_plugin_driver.gid }}"
+
+- name: Show them
+  ansible.builtin.debug:
+    msg: "allocatable: {{ amd_k8s_device_plugin_allocatable | to_json }}, gid of /dev/kfd: {{ amd_k8s_device_plugin_gid }}"
