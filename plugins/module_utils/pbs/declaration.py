@@ -12,6 +12,8 @@ from .schema import Schema, is_resource_name
 from .state import Objects
 from .table import OPENPBS, Spec
 
+#: Overlapping ranges count each time that they name a node.
+MAX_MENTIONS = 5 * names.MAX_OBJECTS
 ENTRY_KEYS = ("attributes", "extended_att", "state", "purge_attributes")
 
 
@@ -130,25 +132,25 @@ class Reader:
         count = 0
         for key, entry in given.items():
             wanted = self._entry(kind, entry, switches, within(place, key) if place else "")
-            for name in self._names(kind, str(key), wanted.place or "name", names.MAX_OBJECTS - count):
+            for name in self._names(kind, str(key), wanted.place or "name"):
                 objects[name] = self._merge(name, objects[name], wanted) if name in objects else wanted
                 count += 1
-            if len(objects) > names.MAX_OBJECTS:
-                self.findings.fault(place, f"more than the limit of {names.MAX_OBJECTS:,} {kind}s")
-                break
+            if len(objects) > names.MAX_OBJECTS or count > MAX_MENTIONS:
+                limit = f"{names.MAX_OBJECTS:,} {kind}s, named {MAX_MENTIONS:,} times in all"
+                self.findings.fault(place, f"more than the limit of {limit}")
+                return Section(place, {})
         nothing = not any(wanted.present for wanted in objects.values()) and (objects or not given)
         if switches.purge and nothing and not switches.allow_empty:
             self.findings.fault(place, f"declares no {kind}, so the purge would delete all; allow_empty permits that")
         return Section(place, objects, switches.purge, switches.create)
 
-    def _names(self, kind: str, key: str, place: str, limit: int) -> List[str]:
+    def _names(self, kind: str, key: str, place: str) -> List[str]:
         try:
-            found = names.expand(key.strip(), max(limit, 0)) if kind == "node" else [key.strip()]
+            found = names.expand(key.strip()) if kind == "node" else [key.strip()]
             for name in found or [key]:
                 names.check(self.schema, kind, name)
         except HpcError as error:
-            over = f"; the limit is {names.MAX_OBJECTS:,} nodes in all" if "names more than" in str(error) else ""
-            self.findings.fault(place, f"{error}{over}")
+            self.findings.fault(place, str(error))
             return []
         return found
 

@@ -3,6 +3,7 @@
 """Writing changes as qmgr directives, in an order in which each one is legal. Pure."""
 
 import re
+from functools import lru_cache
 from typing import Dict, Iterator, List, NamedTuple, Sequence, Tuple
 
 from ..values import entries
@@ -38,6 +39,7 @@ class Script(NamedTuple):
     saves_nodes: bool
 
 
+@lru_cache(maxsize=1024)
 def why_unquotable(flavor: str, value: str, in_argument: bool = False) -> str:
     """Why qmgr cannot be given a value, or nothing. ``in_argument`` asks the same of pbsnodes."""
     if re.search("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]", value):
@@ -77,6 +79,8 @@ def script(schema: Schema, changes: Sequence[Change]) -> Script:
         note = table.NOTE[schema.flavor]
         if change.kind == "node" and why_unquotable(schema.flavor, writes.get(note, "")):
             notes.setdefault(writes.pop(note), []).append(change.name)
+        # Only an undo can meet such a value, one that the server held. Reading back then names it.
+        writes = {name: value for name, value in writes.items() if not why_unquotable(schema.flavor, value)}
         for phase, line in _lines(schema, change, writes):
             phases[phase].append(line)
     nodes = [change for change in changes if change.kind == "node" and schema.flavor == TORQUE]
@@ -158,7 +162,8 @@ def _edit_members(name: str, held: str, wanted: str) -> Iterator[str]:
 
 def _assign(schema: Schema, change: Change, values: Attributes, verb: str = "set") -> List[str]:
     """Join assignments with commas, in as few lines as qmgr can read."""
-    assignments, additions = [], []
+    assignments: List[str] = []
+    additions: List[str] = []
     # Should it take several lines, the queue type is in the first and what opens the queue in the last.
     for name in sorted(values, key=lambda each: (each in ("enabled", "started")) - (each == "queue_type")):
         divisible = len(values[name]) > MAX_LINE // 4 and is_divisible(schema.type(change.kind, name))

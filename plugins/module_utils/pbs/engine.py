@@ -149,6 +149,7 @@ class _Transaction:
 
     def __init__(self, client: Client, schema: Schema, changes: List[Change]) -> None:
         self.client, self.schema, self.changes = client, schema, changes
+        self.save_was_owed = UNSAVED.is_set()
 
     def apply(self) -> None:
         problems = self._make(self.changes, stop_at_error=True)
@@ -166,6 +167,10 @@ class _Transaction:
             ) from error
         if problems:
             raise HpcError(_listed(problems))
+        if self.save_was_owed:
+            UNSAVED.set()
+        else:
+            UNSAVED.clear()
 
     def _make(self, changes: List[Change], stop_at_error: bool) -> List[str]:
         """Send the changes, and return what does not read back."""

@@ -69,7 +69,8 @@ class _Guard:
         section = self.declaration[change.kind]
         if change.before is None and not section.create:
             hint = suggestion(change.name, self.state[change.kind]) if len(self.findings.faults) < 10 else ""
-            self.findings.fault(self.place(change), f"there is no {change.label}{hint}, and create is false")
+            report = self.findings.fault if self.state.known else self.findings.missing
+            report(self.place(change) or "name", f"there is no {change.label}{hint}, and create is false")
         for name, value in change.writes.items():
             place = self.place(change, name)
             if value and (place, name) not in self._judged:
@@ -96,7 +97,7 @@ class _Guard:
         spec = self.schema.spec(kind, name)
         if not spec or not re.fullmatch(r"-?[0-9]{1,20}", value):
             return
-        # The server refuses these itself, so it cannot be holding one.
+        # An unseen server may already hold the value, unless the range is the server's own.
         report = self.findings.fault if self.state.known or kind == "node" or spec.high else self.findings.missing
         if spec.low is not None and int(value) < spec.low:
             report(place, f"expected at least {spec.low}, got {value}")
@@ -205,6 +206,10 @@ class _Guard:
     def _torque_node(self, change: Change) -> None:
         if change.name in change.writes.get("properties", "").split(","):
             self.findings.fault(self.place(change, "properties"), f"Torque hides the property {change.name}, its name")
+        cores = change.writes.get("np")
+        least = self.outcome("server")[""].get("np_default", "") if cores else ""
+        if cores and datatypes.exceeds(datatypes.INTEGER, least, cores):
+            self.findings.warn(self.place(change, "np"), f"Torque raises np to its np_default, {least}, at each start")
         rewrites = change.before is None or change.delete or set(change.writes) & set(table.NODES_FILE)
         servers = (self.state["server"], self.outcome("server")) if rewrites else ()
         if servers and all(server[""].get("dont_write_nodes_file") == "True" for server in servers):

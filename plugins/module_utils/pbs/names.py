@@ -45,12 +45,12 @@ def check(schema: Schema, kind: str, name: str) -> None:
         raise HpcError(f"a node cannot be called {name}: Torque takes that for every node")
 
 
-def expand(text: str, limit: int = MAX_OBJECTS) -> List[str]:
+def expand(text: str) -> List[str]:
     """List the nodes of a host list. Brackets around a single number are part of the name, as in a vnode."""
     if not re.search(r"[][\s,]", text):
         return [text]
     hidden = re.sub(r"\[([0-9]+)\]", "\u27e6\\1\u27e7", text)
-    names = hostlist.expand(hidden, limit, MAX_OBJECTS)
+    names = hostlist.expand(hidden, MAX_OBJECTS, MAX_OBJECTS)
     return names if hidden == text else [name.replace("\u27e6", "[").replace("\u27e7", "]") for name in names]
 
 

@@ -19,6 +19,17 @@ PREFIX = "pbsserver_"
 #: Server attributes that name nodes, or that forbid making them.
 AFTER_NODES = ("node_submit_exceptions", "dont_write_nodes_file")
 
+STAGES = (
+    "resources",
+    "server_before_queues",
+    "queues",
+    "server",
+    "nodes",
+    "server_after_nodes",
+    "absent_queues",
+    "absent_resources",
+)
+
 Variables = Dict[str, Any]
 
 
@@ -104,7 +115,7 @@ def stages(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
         "absent_queues": {each.name: {"state": "absent"} for each in queues if each.delete},
         "absent_resources": {each.name: {"state": "absent"} for each in resources if each.delete},
     }
-    return {name: stage for name, stage in found.items() if stage}
+    return {name: found[name] for name in STAGES if found[name]}
 
 
 def _assignments(writes: Attributes) -> List[Dict[str, str]]:

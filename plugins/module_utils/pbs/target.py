@@ -209,8 +209,9 @@ def reversal(schema: Schema, now: State, found: Iterable[Change]) -> List[Change
         elif held is None:
             back.append(Change(kind, change.name, None, settable(schema, kind, change.name, first)))
         else:
-            # A Torque node loses its note just before it is deleted.
-            touched = [*change.writes, *side_effects(schema, change.writes), *(["note"] if change.delete else [])]
+            # On the way, a Torque node may lose its note, or have other properties for a moment.
+            passing = ["note" if change.delete else "properties"] if (kind, schema.flavor) == ("node", TORQUE) else []
+            touched = [*change.writes, *side_effects(schema, change.writes), *passing]
             values = {name: _as_declared(name, first.get(name, "")) for name in touched}
             writes = {
                 name: old for name, old in values.items() if not holds(schema, kind, name, held.get(name, ""), old)
