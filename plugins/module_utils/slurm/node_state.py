@@ -1,0 +1,188 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The planner of slurm_node_state."""
+
+import os
+import re
+from typing import Any, Dict, FrozenSet, List, NamedTuple, Optional, Tuple
+
+from .. import commands, hostlist
+from ..change import Plan, Step
+from ..errors import LISTED_FAULTS, Findings, HpcError, suggestion
+from ..values import clean_text
+
+SECONDS = 30
+MAX_REASON = 1000
+#: Keeps the host list of one call under the kernel's limit for an argument.
+NAMES_PER_CALL = 500
+OUT_OF_SERVICE = frozenset({"DOWN", "DRAIN", "FAIL"})
+WITH_JOBS = frozenset({"ALLOCATED", "MIXED", "COMPLETING"})
+
+_STATE = re.compile(r"^   State=(\S+)", re.MULTILINE)
+# Slurm ends the first line with the author and the time, and indents further lines more deeply.
+_REASON = re.compile(r"^   Reason=(.*?)(?: \[[^][@]*@[^][]*\])?((?:\n {10}.*)*)$", re.MULTILINE)
+
+
+class Service(NamedTuple):
+    """Which of DOWN, DRAIN and FAIL keep jobs off a node, and why."""
+
+    flags: FrozenSet[str] = frozenset()
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{'+'.join(sorted(self.flags)).lower()} ({self.reason})" if self.flags else "in service"
+
+
+class Node(NamedTuple):
+    service: Service
+    busy: bool
+
+
+def parse_nodes(listing: str) -> Dict[str, Node]:
+    """Read the output of ``scontrol show nodes``."""
+    nodes = {}
+    pieces = re.split(r"^NodeName=(\S+)", listing, flags=re.MULTILINE)
+    for name, record in zip(pieces[1::2], pieces[2::2]):
+        state, reason = _STATE.search(record), _REASON.search(record)
+        if not state:
+            raise HpcError(f"scontrol shows no state for {name}")
+        flags = frozenset(re.findall(r"[A-Z_]+", state.group(1)))
+        text = "".join(reason.groups()).replace("\n" + " " * 10, "\n") if reason else ""
+        service = Service(flags & OUT_OF_SERVICE, text) if flags & OUT_OF_SERVICE else Service()
+        nodes[name] = Node(service, bool(flags & WITH_JOBS))
+    return nodes
+
+
+class Controller(NamedTuple):
+    conf: Optional[str]
+
+    def nodes(self) -> Dict[str, Node]:
+        return parse_nodes(self._scontrol("--all", "show", "nodes"))
+
+    def update(self, names: List[str], state: str, reason: str = "") -> None:
+        # scontrol takes one quote off each end of a reason, so it gets a pair to take.
+        settings = [f"state={state}", f'reason="{reason}"'] if reason else [f"state={state}"]
+        for start in range(0, len(names), NAMES_PER_CALL):
+            self._scontrol("update", f"nodename={hostlist.compress(names[start : start + NAMES_PER_CALL])}", *settings)
+
+    def _scontrol(self, *arguments: str) -> str:
+        # With a missing SLURM_CONF, scontrol waits a minute for the file.
+        if self.conf and not os.path.isfile(self.conf):
+            raise HpcError(f"{self.conf} is not there")
+        # As bytes in this process's own encoding, which on Python 3.6 may be ASCII.
+        argv = [commands.find("scontrol") or "scontrol", *(os.fsdecode(each.encode("utf-8")) for each in arguments)]
+        output = commands.run(argv, env={"SLURM_CONF": self.conf} if self.conf else {}, seconds=SECONDS)
+        # For a node that has never registered, Slurm resumes it and yet says this. Reading back tells.
+        if output.rc != 0 and "Invalid node state specified" not in output.words:
+            raise HpcError(f"scontrol failed: {output.words}")
+        return output.stdout
+
+
+def parse_names(items: List[str], findings: Findings) -> List[str]:
+    # Ansible splits a string at every comma, also inside brackets.
+    try:
+        names = hostlist.expand(clean_text(",".join(items)))
+    except HpcError as error:
+        findings.fault("name", str(error))
+        return []
+    if not names:
+        findings.fault("name", "expected at least one node")
+    return list(dict.fromkeys(names))
+
+
+def parse_reason(value: Any, findings: Findings) -> str:
+    if value is not None and not isinstance(value, str):
+        findings.fault("reason", f"expected text, but YAML read it as {str(value)[:80]}; add a word to it")
+        return ""
+    text = " ".join(clean_text(value or "").split())
+    if not text:
+        findings.fault("reason", "Slurm needs a reason to drain a node")
+    elif len(text) > MAX_REASON:
+        findings.fault("reason", f"is longer than the limit of {MAX_REASON:,} characters")
+    elif re.search(r"[\x00-\x1f\x7f]", text):
+        findings.fault("reason", "holds a control character")
+    return text
+
+
+def _known(names: List[str], controller: Controller, findings: Findings) -> Dict[str, Node]:
+    try:
+        nodes = controller.nodes()
+    except HpcError as error:
+        findings.missing("", f"cannot read the nodes: {error}")
+        return {}
+    unknown = hostlist.ranges(name for name in names if name not in nodes)
+    for item in unknown[:LISTED_FAULTS]:
+        hint = suggestion(item, nodes) if len(unknown) <= 3 and "[" not in item else ""
+        findings.missing("name", f"the cluster has no node {item[:200]}{hint}")
+    return {name: nodes[name] for name in names if name in nodes}
+
+
+class _Change(NamedTuple):
+    """Some nodes, what they were, and the reason to drain them with. With no reason, they are resumed."""
+
+    controller: Controller
+    before: Dict[str, Service]
+    reason: str
+
+    def wanted(self, service: Service) -> Service:
+        return Service(service.flags - {"FAIL"} | {"DRAIN"}, self.reason) if self.reason else Service()
+
+    def step(self) -> Step:
+        return Step(f"{self._verb()} {hostlist.compress(self.before)}", self._apply, self._undo)
+
+    def _verb(self) -> str:
+        return "drain" if self.reason else "resume"
+
+    def _apply(self) -> None:
+        self.controller.update(list(self.before), self._verb(), self.reason)
+        self._read_back({name: self.wanted(service) for name, service in self.before.items()})
+
+    def _undo(self) -> None:
+        for (_now, former), names in _grouped(self._differing(self.before), self.before).items():
+            state = "fail" if "FAIL" in former.flags else "drain" if "DRAIN" in former.flags else "undrain"
+            self.controller.update(names, state, former.reason)
+        self._read_back(self.before)
+
+    def _differing(self, wanted: Dict[str, Service]) -> Dict[str, Service]:
+        nodes = self.controller.nodes()
+        return {name: nodes[name].service for name in wanted if name in nodes and nodes[name].service != wanted[name]}
+
+    def _read_back(self, wanted: Dict[str, Service]) -> None:
+        problems = [
+            f"{hostlist.compress(names)} is {now}, not {expected}"
+            for (now, expected), names in _grouped(self._differing(wanted), wanted).items()
+        ]
+        if problems:
+            raise HpcError("; ".join(problems[:LISTED_FAULTS]))
+
+
+def _grouped(held: Dict[str, Service], wanted: Dict[str, Service]) -> Dict[Tuple[Service, Service], List[str]]:
+    """The nodes that are not as wanted, by what they are and what they should be."""
+    groups: Dict[Tuple[Service, Service], List[str]] = {}
+    for name, service in held.items():
+        if service != wanted[name]:
+            groups.setdefault((service, wanted[name]), []).append(name)
+    return groups
+
+
+def plan(params: Dict[str, Any], findings: Findings) -> Plan:
+    names = parse_names(params["name"], findings)
+    reason = parse_reason(params["reason"], findings) if params["state"] == "drain" else ""
+    controller = Controller(params["conf"])
+    nodes = _known(names, controller, findings) if names else {}
+    findings.refuse_if_faulty()
+
+    result = Plan()
+    held = {name: node.service for name, node in nodes.items()}
+    undoable, lasting = _Change(controller, {}, reason), _Change(controller, {}, reason)
+    for (before, after), members in _grouped(held, {name: undoable.wanted(held[name]) for name in held}).items():
+        label = hostlist.compress(members)
+        result.show(label, f"{before}\n", f"{after}\n", [f"{label}: {before} becomes {after}"])
+        (lasting if "DOWN" in before.flags - after.flags else undoable).before.update(dict.fromkeys(members, before))
+    if undoable.before:
+        result.steps.append(undoable.step())
+    if lasting.before:
+        result.final.append(lasting.step())
+    result.result["nodes"] = hostlist.compress([*undoable.before, *lasting.before])
+    result.result["busy"] = hostlist.compress(name for name, node in nodes.items() if node.busy)
+    return result
