@@ -131,12 +131,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
-    # no_log has kept the settings out of syslog. Left on, it would blank every "5" and "yes" in the result.
-    params = dict(module.params)
-    module.params.update(sections="NOT_LOGGING_PARAMETER", content="NOT_LOGGING_PARAMETER")
-    module.no_log_values.clear()
-    entry.execute(module, lambda shown, findings: override.plan(params, findings))
+    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), override.plan, unlogged=("sections", "content"))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ CASES["file_name_without_conf"].update(verdict="applied", effective_on_252={"Nic
 # Under the usual name, other cases' files would hide this one.
 CASES["type_wide_directory"].update(file="50-all.conf", effective_on_252={"Nice": "5"})
 OTHER_VERDICTS = {
-    247: {"deprecated_key": "applied", "percent_known_specifier": "unit_broken"},
+    247: {"percent_known_specifier": "unit_broken"},
     252: {},
     257: {"key_of_newer_systemd": "applied"},
 }
@@ -32,6 +32,7 @@ WARNINGS = {
     "environmentfile_beats_environment": ".env overrides T_A",
     "install_section": "[Install] does nothing",
     "instance_hides_template_file_of_same_name": "@0.service.d/50-ours.conf in place of",
+    "key_of_newer_systemd": "no RestartMaxDelaySec=",
     "later_dropin_wins": "override.conf is read later and overrides Nice",
     "later_vendor_dropin_wins": "90-vendor.conf is read later and overrides Nice",
     "masked_unit": "is masked",
@@ -82,7 +83,7 @@ def test_case(host, version, name):
     elif verdict == "start_fails":
         expect_old_service(member, case, args)
     else:
-        warning = WARNINGS.get(name) if verdict == case["verdict"] else None
+        warning = None if (version, name) == (247, "deprecated_key") else WARNINGS.get(name)
         expect_acceptance(member, args, warning, case.get("effective_on_252", {}) if version == 252 else {})
     if case["unit"] == "service":
         assert did(member.override(**args, state="absent")) == {"changed", "reloaded"}
