@@ -119,7 +119,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
             raise SystemExit(1) from None
 
     def _check_options(self, config: Dict[str, Any]) -> None:
-        """A misspelt job_id must not fall back on the job in the environment."""
+        """A misspelt or overruled job_id must not quietly give the hosts of another job."""
         findings = Findings()
         known = self.get_options()
         for name in config:
@@ -128,6 +128,9 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         for name, least in (("wait", 0), ("timeout", 1)):
             if not least <= known[name] <= 1_000_000:
                 findings.fault(name, f"expected {least} to 1000000 seconds, got {known[name]}")
+        asked = self._vars.get("oar_job_id")
+        if asked and str(asked) != str(known["job_id"]):
+            findings.fault("job_id", f"this file says {known['job_id']}, but oar_job_id is {asked}; give only one")
         findings.refuse_if_faulty()
 
     def _find_hosts(self, directory: str) -> Hosts:

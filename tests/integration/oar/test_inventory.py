@@ -141,6 +141,10 @@ def test_other_failures_are_errors_too(inventory, tmp_path, options, message):
     assert_fails(inventory(options, env=env), message)
 
 
+def test_a_job_id_on_the_command_line_is_not_quietly_overruled(inventory):
+    assert_fails(inventory({"job_id": 3}, argv=["-e", "oar_job_id=4"]), "this file says 3, but oar_job_id is 4")
+
+
 def test_a_playbook_fails_rather_than_run_on_no_hosts(tmp_path):
     oarstat = oar.Oarstat(tmp_path, [oar.recorded("oarstat -s -j 4", "Terminated")])
     options = {**PLUGIN, "job_id": 4, "oarstat": str(oarstat.path)}
