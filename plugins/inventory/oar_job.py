@@ -101,6 +101,7 @@ Hosts = Dict[str, Dict[str, Any]]
 class InventoryModule(BaseInventoryPlugin, Constructable):
     NAME = "batchyard.hpc.oar_job"
     inventory: Any
+    _vars: Dict[str, Any]
 
     def verify_file(self, path: str) -> bool:
         return path.endswith((".yml", ".yaml")) and super().verify_file(path)
