@@ -9,6 +9,7 @@ import tempfile
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from .. import commands
+from ..change import Step
 from ..errors import HpcError
 from .datatypes import short_name
 from .state import SERVER_NAME, Caller, Objects, State, parse_blocks, parse_torque_nodes
@@ -160,6 +161,15 @@ class Client:
 
 def connect(params: Params) -> Client:
     return Client(params["binpath"], params["flavor"], params["timeout"])
+
+
+def cannot_run(error: HpcError) -> Step:
+    """A step that stands, in check mode, for work that needs a server which is not there yet."""
+
+    def fail() -> None:
+        raise error
+
+    return Step("reach the PBS server", fail)
 
 
 def _one_line(text: str) -> str:

@@ -2,15 +2,15 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the modules share: read, compare, guard, and a plan that applies one batch, reads back and can undo."""
 
-from typing import Any, Dict, List, Optional, Sequence, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 from .. import runtime
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
 from ..values import entries
 from . import directives, names, target
-from .client import CLIENT_ARGUMENTS, Client, NotInstalled, Params, ServerDown, connect
-from .comparison import Declare, compare, compare_with_nothing
+from .client import CLIENT_ARGUMENTS, Client, NotInstalled, Params, ServerDown, cannot_run, connect
+from .comparison import Comparison, Declare, compare, compare_with_nothing
 from .datatypes import PENDING
 from .declaration import Declaration, Reader, Switches
 from .schema import Schema
@@ -61,36 +61,49 @@ def plan_objects(kind: str, params: Params, findings: Findings) -> Plan:
 
 
 def _plan(params: Params, declare: Declare, findings: Findings) -> Plan:
-    plan = Plan()
-    client: Optional[Client] = None
+    flavor = params["flavor"]
     try:
         client = connect(params)
-        state = client.state()
+        flavor, state = client.flavor, client.state()
         schema, declaration, changes = compare(state, declare, findings)
     except (NotInstalled, ServerDown) as error:
         if not findings.check_mode:
             raise
-        findings.warn("", f"{error} The preview is that of an empty server.")
-        schema, declaration, changes = compare_with_nothing(
-            client.flavor if client else params["flavor"], declare, findings
-        )
-    else:
-        if "node" in declaration and state.flavor == TORQUE and UNSAVED.is_set():
-            changes = _with_owed_save(plan, state, changes)
-    findings.refuse_if_faulty()
-    script = directives.script(schema, changes)
-    plan.result.update(flavor=schema.flavor, directives=script.first + script.last)
-    _describe(plan, schema, changes)
-    _advise_scheduler(changes, findings)
-    if changes and client:
+        return _preview(error, compare_with_nothing(flavor, declare, findings), findings)
+    owed = "node" in declaration and flavor == TORQUE and UNSAVED.is_set()
+    changes = _with_owed_save(state, changes) if owed else changes
+    plan = _outline(schema, changes, findings)
+    if changes:
+        plan.changes.extend(["Torque's nodes file is not saved"] if owed else [])
         transaction = _Transaction(client, schema, changes)
         plan.steps.append(Step("change the PBS server", transaction.apply, transaction.undo))
-    elif changes:
-        plan.steps.append(Step("find the PBS commands", lambda: connect(params)))
     return plan
 
 
-def _with_owed_save(plan: Plan, state: State, changes: List[Change]) -> List[Change]:
+def _preview(error: HpcError, comparison: Comparison, findings: Findings) -> Plan:
+    """Check mode with no server to ask."""
+    findings.warn("", f"{error} The preview is that of an empty server.")
+    plan = _outline(comparison.schema, comparison.changes, findings)
+    if isinstance(error, ServerDown):
+        plan.changes = [
+            f"the PBS server does not answer, so its {kind} settings are unknown" for kind in comparison.declaration
+        ]
+    if plan.changes:
+        plan.steps.append(cannot_run(error))
+    return plan
+
+
+def _outline(schema: Schema, changes: List[Change], findings: Findings) -> Plan:
+    """A plan with its result and diff, and as yet no step."""
+    findings.refuse_if_faulty()
+    plan, script = Plan(), directives.script(schema, changes)
+    plan.result.update(flavor=schema.flavor, directives=script.first + script.last)
+    _describe(plan, schema, changes)
+    _advise_scheduler(changes, findings)
+    return plan
+
+
+def _with_owed_save(state: State, changes: List[Change]) -> List[Change]:
     """Finish what a killed run began: take its placeholders away, and have the nodes file written."""
     by_name = {change.name: change for change in changes}
     kept = [name for name in state["node"] if not (name in by_name and by_name[name].delete)]
@@ -100,7 +113,6 @@ def _with_owed_save(plan: Plan, state: State, changes: List[Change]) -> List[Cha
         properties = ",".join(each for each in entries(held.get("properties")) if each not in directives.PLACEHOLDERS)
         writes = {"properties": properties, **(by_name[name].writes if name in by_name else {})}
         by_name[name] = Change("node", name, held, writes)
-        plan.changes.append("Torque's nodes file is not saved")
     return list(by_name.values())
 
 

@@ -4,12 +4,12 @@
 
 from typing import Optional
 
-from ..change import Plan, Step
+from ..change import Plan
 from ..errors import Findings, HpcError
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
 from . import home, settings
-from .client import Client, NotInstalled, Params, connect
+from .client import Client, NotInstalled, Params, cannot_run, connect
 from .database import Database
 from .table import OPENPBS, TORQUE
 
@@ -24,7 +24,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     except NotInstalled as error:
         findings.missing("", str(error))
         result.changes.append("PBS is not installed")
-        result.steps.append(Step("find the PBS commands", lambda: connect(params)))
+        result.steps.append(cannot_run(error))
     flavor = client.flavor if client else OPENPBS if params["flavor"] == OPENPBS else TORQUE
     wanted = settings.parse(params, flavor, findings)
     findings.refuse_if_faulty()

@@ -1,4 +1,5 @@
 ---
+# An option that is empty by default states no default here, or Ansible would refuse null for it.
 argument_specs:
   main:
     short_description: Run a Torque or OpenPBS server with declared queues, attributes and nodes
@@ -10,13 +11,11 @@ argument_specs:
       pbsserver_attributes:
         description: The server's attributes. V(null) unsets one.
         type: dict
-        default: {}
       pbsserver_extended_att:
         description:
           - Entries of C(attribute), C(operator) and C(value), for list members and attributes outside the table.
         type: list
         elements: dict
-        default: []
       pbsserver_purge_attributes:
         description: Unset the server's attributes that are not declared.
         type: bool
@@ -24,7 +23,6 @@ argument_specs:
       pbsserver_queues:
         description: Queues by name, as for M(batchyard.hpc.pbs_queue).
         type: dict
-        default: {}
       pbsserver_purge_queues:
         description: Delete the queues that are not declared.
         type: bool
@@ -32,7 +30,6 @@ argument_specs:
       pbsserver_nodes:
         description: Nodes by name or range, as for M(batchyard.hpc.pbs_node).
         type: dict
-        default: {}
       pbsserver_purge_nodes:
         description: Delete the nodes that are not declared.
         type: bool
@@ -40,7 +37,6 @@ argument_specs:
       pbsserver_resources:
         description: OpenPBS custom resources by name, as for M(batchyard.hpc.pbs_resource).
         type: dict
-        default: {}
       pbsserver_allow_empty:
         description: Let a purge run although nothing is declared.
         type: bool
@@ -48,7 +44,6 @@ argument_specs:
       pbsserver_quattor:
         description: The tree of Quattor's pbsserver component, instead of the variables that it covers.
         type: dict
-        default: {}
       pbsserver_flavor:
         description: V(auto), V(torque) or V(openpbs). A stated flavour that the host does not have is refused.
         type: str
@@ -56,23 +51,18 @@ argument_specs:
       pbsserver_pbsroot:
         description: The server's home directory. By default, the one that the installation names.
         type: str
-        default: ""
       pbsserver_binpath:
         description: The directory of C(qmgr), C(qstat) and C(pbsnodes), if it is not a usual one.
         type: str
-        default: ""
       pbsserver_server_name:
         description: The name in Torque's C(server_name) file, or OpenPBS's C(PBS_SERVER). Empty leaves it alone.
         type: str
-        default: ""
       pbsserver_env:
         description: The whole of C(pbs_environment). Empty leaves the file alone.
         type: dict
-        default: {}
       pbsserver_submitfilter:
         description: The text of Torque's submit filter. Empty removes a filter that the role put into C(torque.cfg).
         type: str
-        default: ""
       pbsserver_ignoretorquecfg:
         description: Never touch C(torque.cfg).
         type: bool
@@ -81,7 +71,6 @@ argument_specs:
         description: The site's own packages of Torque or OpenPBS. No distribution has any.
         type: list
         elements: str
-        default: []
       pbsserver_manage_service:
         description: Create Torque's database, and keep the server enabled and running.
         type: bool
@@ -89,7 +78,6 @@ argument_specs:
       pbsserver_service:
         description: The server's systemd unit. By default C(pbs_server) on Torque, and C(pbs) on OpenPBS.
         type: str
-        default: ""
       pbsserver_wait:
         description: Seconds to wait for a server to start and answer.
         type: int
