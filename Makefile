@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # The Debian release of the throwaway hosts: bookworm (12) or trixie (13).
 export BATCHYARD_SUITE := $(or $(SUITE),$(BATCHYARD_SUITE),bookworm)
 
-.PHONY: test lint unit integration soak demo system clean
+.PHONY: test lint unit integration soak bench demo system clean
 
 test: lint unit
 ifneq ($(ROOT)$(CI),)
@@ -32,6 +32,9 @@ integration: .venv/ready system
 
 soak: .venv/ready system
 	$(PYTEST) tests/unit tests/integration -m soak
+
+bench: .venv/ready system
+	python -m tests.benchmarks $(ARGS)
 
 demo: .venv/ready system
 	python -m tests.hosts.demo

@@ -58,13 +58,14 @@ def run(
         )
     except OSError as error:
         raise HpcError(f"cannot run {argv[0]}: {error.strerror}") from error
-    with process:
-        try:
-            stdout, stderr = process.communicate(stdin.encode("utf-8", "surrogateescape"), timeout=seconds)
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            raise TimedOut(f"{os.path.basename(argv[0])} did not finish within {seconds:g} seconds") from None
+    try:
+        stdout, stderr = process.communicate(stdin.encode("utf-8", "surrogateescape"), timeout=seconds)
+    except subprocess.TimeoutExpired:
+        # A setuid program, or one stuck on a dead file server, may not die. It is not waited for.
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGKILL)
+            process.communicate(timeout=1)
+        raise TimedOut(f"{os.path.basename(argv[0])} did not finish within {seconds:g} seconds") from None
     return Output(process.returncode, stdout.decode("utf-8", "replace"), stderr.decode("utf-8", "replace"))
 
 

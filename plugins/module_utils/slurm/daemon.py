@@ -4,6 +4,8 @@
 
 import glob
 import os
+import shutil
+from functools import partial
 from typing import Callable, Iterator, List, Optional
 
 from .. import files
@@ -39,8 +41,19 @@ def scripts_without_match(lines: List[Line], kinds: keys.Spellings) -> Iterator[
             yield Finding(line.place, f"nothing on this host matches {line.value}, so every job would fail")
 
 
+def plan_directory(plan: Plan, path: str, wanted: files.Entry, place: str, findings: Findings) -> None:
+    """Plan a directory that a daemon fills. Undoing a new one also removes what the failed start left in it."""
+    if files.plan_path(plan, path, wanted, place, findings) and not os.path.lexists(path):
+        plan.steps[-1] = plan.steps[-1]._replace(undo=partial(_remove_tree, path))
+
+
+def _remove_tree(path: str) -> None:
+    if os.path.isdir(path):
+        shutil.rmtree(path)
+
+
 def plan_log_directory(plan: Plan, log_file: str, uid: int, gid: int, findings: Findings) -> None:
     """A daemon does not make the directory of its log. One that exists is left as it is."""
     directory = os.path.dirname(log_file)
     if directory.startswith("/") and "%" not in directory and not os.path.isdir(directory):
-        files.plan_path(plan, directory, files.Entry(files.DIRECTORY, b"", 0o755, uid, gid), log_file, findings)
+        plan_directory(plan, directory, files.Entry(files.DIRECTORY, b"", 0o755, uid, gid), log_file, findings)

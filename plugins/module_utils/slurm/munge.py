@@ -20,6 +20,7 @@ def decode_key(text: Any, place: str, findings: Findings) -> Optional[bytes]:
     """The key's bytes, or None if none is given. No message shows any part of it."""
     compact = "".join(values.clean_text(str(text or "")).split())
     if not compact:
+        findings.warn(place, "none is given, so each host keeps its own; Slurm works only if they are all the same")
         return None
     try:
         key = base64.b64decode(compact, validate=True)
@@ -39,9 +40,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     current = files.read(KEY_PATH)
     if key is None and current is None:
         findings.missing("key", f"none is given, and this host has no {KEY_PATH}")
-    elif key is None:
-        findings.warn("key", "none is given, so each host keeps its own; Slurm works only if they are all the same")
-    else:
+    elif key is not None:
         owner = values.user_id("munge", "key", findings), values.group_id("munge", "key", findings)
         files.plan_path(planned, KEY_PATH, files.Entry(files.FILE, key, 0o400, *owner), "key", findings, secret=True)
     new_key = key is not None and (current is None or current.content != key)

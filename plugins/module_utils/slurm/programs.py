@@ -37,9 +37,7 @@ def parser_complaints(text: str) -> Optional[List[str]]:
         output = commands.run([scontrol, "show", "aliases", "any"], env={"SLURM_CONF": path})
     if output.rc == 0:
         return []
-    return [
-        re.sub(r"^(\w+: )?(error|fatal): ", "", line) for line in output.words.replace(path, "slurm.conf").split("\n")
-    ]
+    return [re.sub(r"^(\w+: )?(error|fatal): (_\w+: )?", "", line) for line in output.words.splitlines()]
 
 
 def plugins(family: str, plugin_dir: str) -> Set[str]:

@@ -71,6 +71,9 @@ def _check_host(lines: List[Line], findings: Findings) -> None:
     if controllers and not names & set(controllers):
         own = max(names - {"localhost"} or names)
         findings.fault("slurm_config.SlurmctldHost", f"names {', '.join(controllers)}, but this host is {own}")
+    no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
+    if no_partition and (programs.version() or keys.NEWEST) < keys.NO_PARTITION:
+        findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
     for finding in daemon.scripts_without_match(lines, keys.CONTROLLER_SCRIPTS):
         findings.missing(*finding)
 
@@ -83,7 +86,7 @@ def _plan_directories(planned: Plan, lines: List[Line], findings: Findings) -> N
     # Slurm's own default, /var/spool, belongs to the system.
     if state != "/var/spool" and not (current and current.kind == files.DIRECTORY and current.uid == uid):
         wanted = files.Entry(files.DIRECTORY, b"", current.mode if current else 0o700, uid, gid)
-        files.plan_path(planned, state, wanted, "slurm_config.StateSaveLocation", findings)
+        daemon.plan_directory(planned, state, wanted, "slurm_config.StateSaveLocation", findings)
     daemon.plan_log_directory(planned, setting(lines, "slurmctldlogfile"), uid, gid, findings)
 
 

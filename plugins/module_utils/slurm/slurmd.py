@@ -17,7 +17,7 @@ from ..systemd.unit import Unit
 from . import daemon, programs, slurmd_options
 from .conf import compare, guards, includes, keys, nodes
 from .conf.text import Line, setting
-from .slurmd_conf import NodeConf, plan_conf
+from .slurmd_conf import NodeConf, plan_conf, spool_directory
 
 UNIT = "slurmd.service"
 
@@ -62,10 +62,7 @@ def plan(params: Params, findings: Findings) -> Plan:
 
 
 def _plan_directories(planned: Plan, params: Params, conf: NodeConf, findings: Findings) -> None:
-    stated = setting(conf.new, "slurmdspooldir")
-    spool = values.absolute_path(params["spool_dir"] or stated or guards.SLURM_SPOOL, "slurmd_spool_dir", findings)
-    if stated and spool != os.path.normpath(stated):
-        findings.fault("slurmd_spool_dir", f"is {spool}, but slurmd will use {stated}; set SlurmdSpoolDir instead")
+    spool = spool_directory(params["spool_dir"], conf.new, findings)
     host = socket.gethostname().partition(".")[0]
     node = nodes.own_node(nodes.defined(conf.new, Findings())) if "%n" in spool else None
     spool = spool.replace("%h", host).replace("%n", node.name if node else host)
@@ -75,7 +72,7 @@ def _plan_directories(planned: Plan, params: Params, conf: NodeConf, findings: F
     gid = values.group_id(group, "slurmd_user_group", findings) if group else values.primary_group(uid)
     wanted = files.Entry(files.DIRECTORY, b"", 0o755, uid, gid)
     for directory in [spool, os.path.join(spool, "conf-cache")][: 2 if params["configless"] else 1]:
-        files.plan_path(planned, directory, wanted, "slurmd_spool_dir", findings)
+        daemon.plan_directory(planned, directory, wanted, "slurmd_spool_dir", findings)
     daemon.plan_log_directory(planned, setting(conf.new, "slurmdlogfile"), uid, gid, findings)
 
 

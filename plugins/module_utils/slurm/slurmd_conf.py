@@ -3,14 +3,15 @@
 """How a node gets its configuration: a copy of its own, or from the controller."""
 
 import os
-from typing import List, NamedTuple
+from typing import List, NamedTuple, Optional
 
+from .. import values
 from ..change import Plan
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
 from . import programs
-from .conf import checks, compare, includes, keys, nodes, text
+from .conf import checks, compare, guards, includes, keys, nodes, text
 from .conf.declaration import Declaration, declare, declare_for_roles
 from .conf.plan import plan_files, plan_removal
 from .conf.text import Line
@@ -42,6 +43,19 @@ def plan_conf(plan: Plan, params: Params, path: str, running: bool, findings: Fi
     return NodeConf(path, old, change.new, change.action(compare.node_restart_keys(version), version))
 
 
+def check_configless(lines: List[Line], findings: Findings) -> None:
+    if "enable_configless" not in text.setting(lines, "slurmctldparameters").lower():
+        findings.fault("slurmd_configless", "needs the controller to hand out its files; set slurm_enable_configless")
+
+
+def spool_directory(given: Optional[str], lines: List[Line], findings: Findings) -> str:
+    stated = text.setting(lines, "slurmdspooldir")
+    spool = values.absolute_path(given or stated or guards.SLURM_SPOOL, "slurmd_spool_dir", findings)
+    if stated and spool != os.path.normpath(stated):
+        findings.fault("slurmd_spool_dir", f"is {spool}, but slurmd will use {stated}; set SlurmdSpoolDir instead")
+    return spool
+
+
 def _site_written(params: Params, path: str, findings: Findings) -> NodeConf:
     if params["configless"]:
         path = FETCHED
@@ -57,8 +71,7 @@ def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, fin
     wanted = declaration.lines
     checks.slurm_conf(wanted, declaration.place, findings, complete=not text.values(wanted, "include"))
     findings.refuse_if_faulty()
-    if "enable_configless" not in text.setting(wanted, "slurmctldparameters").lower():
-        findings.fault("slurmd_configless", "needs the controller to hand out its files; set slurm_enable_configless")
+    check_configless(wanted, findings)
     if not nodes.own_names() & set(nodes.controllers(wanted)):
         _plan_leftovers(plan, path, findings)
 

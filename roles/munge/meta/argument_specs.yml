@@ -9,7 +9,6 @@ argument_specs:
           - The key in base64, 32 to 1,024 bytes, the same on every host. Keep it in a vault.
           - If empty, the host's key is left alone.
         type: str
-        default: ""
       munge_manage_packages:
         description: Install the packages. Switch it off if you build munge yourself.
         type: bool
@@ -18,4 +17,3 @@ argument_specs:
         description: Package names, in place of the distribution's.
         type: list
         elements: str
-        default: []

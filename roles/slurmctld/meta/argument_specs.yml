@@ -12,26 +12,21 @@ argument_specs:
           - Unless given, SlurmUser is C(slurm), StateSaveLocation is C(/var/spool/slurmctld) and SlurmdSpoolDir is
             C(/var/spool/slurmd).
         type: dict
-        default: {}
       slurm_nodes:
         description: One mapping for each NodeName line.
         type: list
         elements: raw
-        default: []
       slurm_partitions:
         description: One mapping for each PartitionName line.
         type: list
         elements: raw
-        default: []
       slurm_gres:
         description: One mapping for each line of gres.conf.
         type: list
         elements: raw
-        default: []
       slurm_cgroup:
         description: The settings of cgroup.conf.
         type: dict
-        default: {}
       slurm_manage_config:
         description: Write slurm.conf, gres.conf and cgroup.conf. Switch it off if you write them yourself.
         type: bool
@@ -52,19 +47,16 @@ argument_specs:
         description: Package names, in place of the distribution's.
         type: list
         elements: str
-        default: []
       slurmctld_scripts:
         description: The controller's own prolog and epilog, as the C(scripts) of M(batchyard.hpc.slurm_script).
         type: list
         elements: dict
-        default: []
       slurmctld_scripts_on:
         description:
           - The hosts that already have the scripts that slurm.conf names. The C(slurm) playbook fills this in.
           - A new Prolog, Epilog, TaskProlog or TaskEpilog is refused while a node is missing from it.
         type: list
         elements: str
-        default: []
       slurmctld_force:
         description: Allow a new script path that leaves nodes out, a new state directory, and a new spool directory
           under running jobs.

@@ -32,7 +32,7 @@
     partitions: "{{ slurm_partitions or [] }}"
     gres: "{{ slurm_gres or [] }}"
     cgroup: "{{ slurm_cgroup or {} }}"
-    scripts_on: "{{ slurmctld_scripts_on }}"
+    scripts_on: "{{ slurmctld_scripts_on or [] }}"
     force: "{{ slurmctld_force }}"
     wait: "{{ slurmctld_wait }}"
   register: __slurmctld_service

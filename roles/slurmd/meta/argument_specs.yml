@@ -1,35 +1,30 @@
 ---
 argument_specs:
-  main: &role
+  main:
     short_description: Run a Slurm compute node with its prolog and epilog scripts
     description: Installs Slurm, then the scripts, and counts as done only when slurmd answers.
-    options:
+    options: &options
       slurm_config:
         description:
           - The settings of slurm.conf, as for M(batchyard.hpc.slurm_conf).
           - Unless given, SlurmUser is C(slurm), StateSaveLocation is C(/var/spool/slurmctld) and SlurmdSpoolDir is
             C(/var/spool/slurmd).
         type: dict
-        default: {}
       slurm_nodes:
         description: One mapping for each NodeName line.
         type: list
         elements: raw
-        default: []
       slurm_partitions:
         description: One mapping for each PartitionName line.
         type: list
         elements: raw
-        default: []
       slurm_gres:
         description: One mapping for each line of gres.conf.
         type: list
         elements: raw
-        default: []
       slurm_cgroup:
         description: The settings of cgroup.conf.
         type: dict
-        default: {}
       slurm_manage_config:
         description: Write slurm.conf, gres.conf and cgroup.conf. Switch it off if you write them yourself.
         type: bool
@@ -50,7 +45,6 @@ argument_specs:
         description: Package names, in place of the distribution's.
         type: list
         elements: str
-        default: []
       slurmd_manage_scripts:
         description: Manage any scripts at all.
         type: bool
@@ -63,12 +57,10 @@ argument_specs:
         description: Patterns of names that purging spares, such as a script that a package installs.
         type: list
         elements: str
-        default: []
       slurmd_extra_scripts:
         description: More entries for M(batchyard.hpc.slurm_script), such as the directory that a prolog runs.
         type: list
         elements: dict
-        default: []
       slurmd_manage_prolog:
         description: Manage the Prolog.
         type: bool
@@ -76,11 +68,9 @@ argument_specs:
       slurmd_prolog:
         description: Its path on the node. If empty, Prolog of O(slurm_config).
         type: str
-        default: ""
       slurmd_prolog_source:
         description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
         type: raw
-        default: []
       slurmd_prolog_sourceselect:
         description: V(first) takes the first source that exists. V(all) merges them, the earlier winning.
         type: str
@@ -92,11 +82,9 @@ argument_specs:
       slurmd_epilog:
         description: Its path on the node. If empty, Epilog of O(slurm_config).
         type: str
-        default: ""
       slurmd_epilog_source:
         description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
         type: raw
-        default: []
       slurmd_epilog_sourceselect:
         description: V(first) takes the first source that exists. V(all) merges them, the earlier winning.
         type: str
@@ -108,11 +96,9 @@ argument_specs:
       slurmd_task_prolog:
         description: Its path on the node. If empty, TaskProlog of O(slurm_config).
         type: str
-        default: ""
       slurmd_task_prolog_source:
         description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
         type: raw
-        default: []
       slurmd_manage_task_epilog:
         description: Manage the TaskEpilog.
         type: bool
@@ -120,11 +106,9 @@ argument_specs:
       slurmd_task_epilog:
         description: Its path on the node. If empty, TaskEpilog of O(slurm_config).
         type: str
-        default: ""
       slurmd_task_epilog_source:
         description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
         type: raw
-        default: []
       slurmd_configless:
         description: Fetch the configuration from the controller. If false, the node gets its own copy of the files.
         type: bool
@@ -132,23 +116,18 @@ argument_specs:
       slurmd_conf_server:
         description: Where a configless node finds the controller, as C(host) or C(host:port). If empty, from O(slurm_config).
         type: str
-        default: ""
       slurmd_options:
         description: Further arguments of slurmd, such as C(-Z). If empty, those that the host has are kept.
         type: str
-        default: ""
       slurmd_spool_dir:
         description: The spool directory. If empty, SlurmdSpoolDir of O(slurm_config), with which it must agree.
         type: str
-        default: ""
       slurmd_user:
         description: The owner of the spool directory and its conf-cache. If empty, SlurmdUser of O(slurm_config), or root.
         type: str
-        default: ""
       slurmd_user_group:
         description: Their group. If empty, the owner's own.
         type: str
-        default: ""
       slurmd_limits:
         description: Keys for the C([Service]) section of slurmd's drop-in. Jobs inherit these limits.
         type: dict
@@ -179,15 +158,12 @@ argument_specs:
       slurmd_canary_partition:
         description: The job's partition. If empty, one that holds the node.
         type: str
-        default: ""
       slurmd_canary_account:
         description: The job's account.
         type: str
-        default: ""
       slurmd_canary_user:
         description: Who submits the job. If empty, root. An ordinary user is the better test of task scripts.
         type: str
-        default: ""
   install:
-    <<: *role
     short_description: Only install Slurm, for a playbook that takes the role's steps apart
+    options: *options

@@ -19,6 +19,8 @@ FULL_RECONFIGURE: Version = (23, 11)
 SEVERAL_SCRIPTS: Version = (24, 5)
 #: From this version on, a bare Prolog or Epilog name is a file that the controller hands out.
 PUSHED_SCRIPTS: Version = (23, 11)
+#: From this version on, slurmctld starts with no partition.
+NO_PARTITION: Version = (23, 2)
 
 SLURM = _names("""
     AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost AccountingStorageHost

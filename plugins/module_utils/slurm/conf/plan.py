@@ -9,7 +9,7 @@ from typing import List, NamedTuple, Optional, Set
 from ... import files, values
 from ...change import Plan
 from ...entry import Params
-from ...errors import Findings, suggestion
+from ...errors import LISTED_FAULTS, Findings, suggestion
 from .. import programs
 from . import checks, compare, includes, keys, text
 from .declaration import Declaration, declare
@@ -97,21 +97,18 @@ def _ask_slurm(lines: List[Line], place: str, version: Optional[keys.Version], f
 
 
 def _report(complaints: List[str], lines: List[Line], place: str, findings: Findings) -> None:
-    """Slurm names a cause, and then, in a message of its own, the line."""
+    """Slurm seldom gives a line's number, so each complaint goes to the line with which it shares most words."""
     hints = {name.lower(): hint for _line, name, hint in checks.unknown_keys(lines)}
-    causes: List[str] = []
-    located = False
-    for complaint in complaints:
-        where = re.search(r"Parse error in file slurm.conf line ([0-9]+)", complaint)
-        if where and 0 < int(where.group(1)) <= len(lines):
-            line = lines[int(where.group(1)) - 1]
-            hint = "".join(hints.get(key, "") for key in (line.key, *line.fields))
-            findings.fault(line.place, f"Slurm says: {'; '.join(causes) or 'cannot parse this'}{hint}")
-            causes, located = [], True
-        else:
-            causes.append(text.without_secrets(re.sub(r"^_\w+: ", "", complaint)))
-    if not located:
-        findings.fault(place, f"Slurm says: {'; '.join(causes)}")
+    causes = [each for each in complaints if not each.startswith(("Parse error in file", "Unable to process"))]
+    for cause in (causes or complaints)[:LISTED_FAULTS]:
+        words = set(re.findall(r'[^\s"():,]+', cause.lower()))
+        shared, line = max(((len(words & _words(line)), line) for line in lines), key=lambda pair: pair[0])
+        hint = "".join(hints.get(word, "") for word in sorted(words))
+        findings.fault(line.place if shared else place, f"Slurm says: {text.without_secrets(cause)}{hint}")
+
+
+def _words(line: Line) -> Set[str]:
+    return set(re.split(r'[\s=",]+', line.text.lower()))
 
 
 def _check_plugins(lines: List[Line], findings: Findings) -> None:

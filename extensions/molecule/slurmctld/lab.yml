@@ -1,0 +1,6 @@
+---
+hosts:
+  head:
+    groups: [slurmctld, slurmd]
+    installed: [munge, slurm-client, slurmctld, slurmd]
+    setup: systemctl disable munge slurmctld slurmd

@@ -1,0 +1,297 @@
+"""munge_service, slurmctld_service and slurmd_service on a controller and a configless node."""
+
+import base64
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.hosts import slurm
+from tests.hosts.host import wait_for
+
+pytestmark = pytest.mark.hosts
+
+KEY = base64.b64encode(b"first key " * 8).decode()
+OTHER_KEY = base64.b64encode(b"other key " * 8).decode()
+CONFIG = {"ClusterName": "lab", "SlurmctldHost": "head", "ProctrackType": "proctrack/linuxproc", "MpiDefault": "none"}
+CONFIG["ReturnToService"] = 2
+WATCHED = ("/etc/slurm", "/etc/default", "/etc/systemd/system", "/etc/munge")
+
+
+def site(config=None, **options):
+    nodes, partitions = [{"NodeName": "n1"}], [{"PartitionName": "main", "Nodes": "ALL", "Default": True}]
+    return {"config": {**CONFIG, **(config or {})}, "nodes": nodes, "partitions": partitions, **options}
+
+
+def ok(result):
+    assert not result["failed"], result["msg"]
+    return result
+
+
+def pid(host, unit):
+    return host.sh(f"systemctl show --property=MainPID --value {unit}")
+
+
+def runs_jobs(head):
+    slurm.wait_until_idle(head)
+    return head.sh("timeout 60 srun hostname", user="alice") == "n1"
+
+
+@pytest.fixture(scope="module")
+def booted(lab):
+    hosts = lab.boot("head", slurm.INSTALLED), lab.boot("n1", slurm.INSTALLED)
+    for host in hosts:
+        ok(host.module("munge_service", {"key": KEY}))
+    return hosts
+
+
+@pytest.fixture
+def cluster(booted):
+    head, node = booted
+    ok(head.module("slurmctld_service", site(force=True)))
+    ok(node.module("slurmd_service", site(force=True)))
+    return booted
+
+
+def test_a_node_whose_controller_is_away_fails_and_comes_up_later_unaided(booted):
+    head, node = booted
+    head.run("systemctl stop slurmctld")
+    node.run("systemctl stop slurmd")
+    result = node.module("slurmd_service", site(wait=2))
+    assert result["failed"]
+    assert "slurmd.service" in result["msg"]
+    ok(head.module("slurmctld_service", site()))
+    assert runs_jobs(head)
+
+
+def test_a_first_start_that_fails_leaves_nothing(lab, booted):
+    host = lab.boot("spare", slurm.INSTALLED)
+    host.sh("systemctl start munge")
+    before = host.snapshot(*WATCHED, "/var/spool")
+    result = host.module("slurmctld_service", site({"SlurmctldHost": "spare", "SlurmctldPort": 22}, wait=20))
+    assert result["rolled_back"], result["msg"]
+    assert host.snapshot(*WATCHED, "/var/spool") == before
+
+
+def test_an_unchanged_run_restarts_nothing(cluster):
+    head, node = cluster
+    before = pid(head, "slurmctld"), pid(node, "slurmd"), pid(node, "munge")
+    assert not head.module("slurmctld_service", site())["changed"]
+    assert not node.module("slurmd_service", site())["changed"]
+    assert not node.module("munge_service", {"key": KEY})["changed"]
+    assert (pid(head, "slurmctld"), pid(node, "slurmd"), pid(node, "munge")) == before
+
+
+def test_a_new_munge_key_is_used_and_never_shown(cluster):
+    head, node = cluster
+    credential = head.sh("munge -n")
+    result = ok(node.module("munge_service", {"key": OTHER_KEY}, diff=True))
+    try:
+        assert result["restarted"]
+        assert node.run("unmunge", stdin=credential, check=False).returncode != 0
+        shown = str(result) + node.sh("journalctl --quiet --output=export | tr -d '\\0'")
+        assert OTHER_KEY[:20] not in shown
+        assert "other key" not in shown
+    finally:
+        ok(node.module("munge_service", {"key": KEY}))
+
+
+def test_a_setting_reaches_the_node_with_no_restart(cluster):
+    head, node = cluster
+    changed = site({"SlurmdTimeout": 123})
+    result = ok(head.module("slurmctld_service", changed))
+    assert (result["restarted"], result["reconfigured"]) == (False, True)
+    assert not ok(node.module("slurmd_service", changed))["changed"]
+    assert "SlurmdTimeout=123" in node.read("/run/slurm/conf/slurm.conf")
+
+
+def test_a_new_port_restarts_both_daemons_once(cluster):
+    head, node = cluster
+    changed = site({"SlurmdPort": 7018, "SlurmctldPort": 7017})
+    assert ok(head.module("slurmctld_service", changed))["restarted"]
+    assert ok(node.module("slurmd_service", changed))["restarted"]
+    assert runs_jobs(head)
+    assert not node.module("slurmd_service", changed)["changed"]
+
+
+def test_a_controller_that_does_not_come_back_gets_its_old_file(cluster):
+    head, _node = cluster
+    before = head.snapshot(*WATCHED)
+    # Nothing can tell beforehand that sshd has this port.
+    result = head.module("slurmctld_service", site({"SlurmctldPort": 22}, wait=20))
+    assert (result["failed"], result["rolled_back"], result["changed"]) == (True, True, False), result["msg"]
+    assert "exit status 1. Its last journal lines" in result["msg"]
+    assert head.snapshot(*WATCHED) == before
+    assert runs_jobs(head)
+
+
+def test_a_slurmd_that_does_not_come_back_gets_its_old_options(cluster):
+    head, node = cluster
+    before = node.snapshot(*WATCHED)
+    result = node.module("slurmd_service", site(options="--no-such-option"))
+    assert (result["failed"], result["rolled_back"]) == (True, True), result["msg"]
+    assert node.snapshot(*WATCHED) == before
+    assert runs_jobs(head)
+
+
+def test_a_working_node_is_not_restarted_while_the_controller_is_away(cluster):
+    head, node = cluster
+    before = pid(node, "slurmd")
+    head.sh("systemctl stop slurmctld")
+    result = node.module("slurmd_service", site(limits={"LimitNOFILE": 4096}))
+    assert "could not fetch its files from head" in result["msg"]
+    assert pid(node, "slurmd") == before
+
+
+def test_a_new_spool_directory_waits_for_running_jobs(cluster):
+    head, node = cluster
+    slurm.wait_until_idle(head)
+    head.sh("(srun sleep 600 &) >/dev/null 2>&1", user="alice")
+    wait_for(lambda: node.run("pgrep -x sleep", check=False).returncode == 0, "the job")
+    moved = site({"SlurmdSpoolDir": "/var/spool/slurm/d"})
+    for host, module in ((head, "slurmctld_service"), (node, "slurmd_service")):
+        assert "while jobs run" in host.module(module, moved)["msg"]
+    head.sh("scancel --user=alice")
+    slurm.wait_until_idle(head)
+    ok(head.module("slurmctld_service", moved))
+    assert ok(node.module("slurmd_service", moved))["restarted"]
+    assert node.sh("stat -c %a /var/spool/slurm /var/spool/slurm/d/conf-cache").split() == ["755", "755"]
+    assert runs_jobs(head)
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "words"),
+    [
+        ("slurmctld_service", site({"StateSaveLocation": "/srv/state"}), "has none of the jobs"),
+        ("slurmctld_service", site({"SlurmctldHost": "other"}), "but this host is head"),
+        ("slurmctld_service", site({"Prolog": "/etc/slurm/new/*"}), "has not put the scripts on n1"),
+        ("slurmctld_service", site({"PrologSlurmctld": "/nosuch"}), "nothing on this host matches /nosuch"),
+        ("slurmd_service", site({"Prolog": "/nosuch/*"}, configless=False), "nothing on this host matches"),
+        ("slurmd_service", site(nodes=[{"NodeName": "n2"}], configless=False), "is this host, n1"),
+        ("slurmd_service", site(nodes=[{"NodeName": "n1", "CPUs": 9999}], configless=False), "CPUs is 9999"),
+        ("slurmd_service", site(spool_dir="/elsewhere"), "set SlurmdSpoolDir instead"),
+        ("slurmd_service", site(limits={"LimitNOFLIE": 5}), "LimitNOFILE"),
+        ("slurmd_service", site(enable_configless=False), "set slurm_enable_configless"),
+        ("munge_service", {"key": "c2hvcnQ="}, "decodes to 5 bytes"),
+    ],
+)
+def test_what_would_break_the_cluster_is_refused(cluster, module, arguments, words):
+    host = cluster[module != "slurmctld_service"]
+    if "StateSaveLocation" in str(arguments):
+        host.sh("systemctl restart slurmctld")  # It saves its state when it stops.
+    before = host.snapshot(*WATCHED)
+    result = host.module(module, arguments)
+    assert words in result.get("msg", ""), result
+    assert host.snapshot(*WATCHED) == before
+
+
+def test_no_partition_is_refused_where_slurmctld_would_die_of_it(cluster):
+    head, _node = cluster
+    result = head.module("slurmctld_service", site(partitions=[]), check=True)
+    assert ("needs a partition" in result.get("msg", "")) == (" 22.05" in head.sh("slurmd -V"))
+
+
+def test_a_node_moves_to_files_of_its_own_and_back(cluster):
+    head, node = cluster
+    assert ok(node.module("slurmd_service", site(configless=False)))["restarted"]
+    assert node.read("/etc/slurm/slurm.conf") == head.read("/etc/slurm/slurm.conf")
+    result = ok(node.module("slurmd_service", site({"SlurmdTimeout": 77}, configless=False)))
+    assert (result["restarted"], result["reconfigured"]) == (False, True)
+    assert ok(node.module("slurmd_service", site()))["restarted"]
+    assert not node.exists("/etc/slurm/slurm.conf")
+    assert runs_jobs(head)
+
+
+def test_a_site_may_write_its_own_files(cluster):
+    head, node = cluster
+    before = head.snapshot("/etc/slurm")
+    assert not ok(head.module("slurmctld_service", {"manage_config": False}))["changed"]
+    ok(node.module("slurmd_service", {"manage_config": False, "conf_server": "head"}))
+    assert head.snapshot("/etc/slurm") == before
+    assert runs_jobs(head)
+
+
+def test_a_hung_daemon_is_restarted(cluster):
+    head, node = cluster
+    node.sh("mkdir -p /run/systemd/system/slurmd.service.d")
+    node.write("/run/systemd/system/slurmd.service.d/quick.conf", "[Service]\nTimeoutStopSec=2\n")
+    node.sh("systemctl daemon-reload && kill -STOP " + pid(node, "slurmd"))
+    assert "slurmd does not answer" in ok(node.module("slurmd_service", site()))["changes"]
+    assert runs_jobs(head)
+
+
+@pytest.mark.parametrize("mount", ["mount -o bind,ro /etc/slurm /etc/slurm", "fill"], ids=["read-only", "full"])
+def test_a_disk_that_takes_no_write_leaves_the_old_state(cluster, mount):
+    head, _node = cluster
+    if mount == "fill":
+        mount = "cp -a /etc/slurm /tmp/s && mount -t tmpfs -o size=64k,mode=755 tmpfs /etc/slurm"
+        mount += " && cp -a /tmp/s/. /etc/slurm && rm -r /tmp/s && (cat /dev/zero >/etc/slurm/.fill || true)"
+    head.sh(mount)
+    try:
+        before = head.snapshot("/etc/slurm"), pid(head, "slurmctld")
+        result = head.module("slurmctld_service", site({"SlurmdTimeout": 99}))
+        assert result["rolled_back"], result
+        assert "Read-only file system" in result["msg"] or "No space left" in result["msg"]
+        assert (head.snapshot("/etc/slurm"), pid(head, "slurmctld")) == before
+    finally:
+        head.sh("umount /etc/slurm")
+    assert not head.module("slurmctld_service", site())["changed"]
+
+
+def test_two_runs_at_once_take_turns(cluster):
+    head, _node = cluster
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda _: head.module("slurmctld_service", site({"SlurmdTimeout": 88})), range(2)))
+    assert sorted(ok(result)["changed"] for result in results) == [False, True]
+
+
+@pytest.fixture(params=[5, pytest.param(1, marks=pytest.mark.soak)], ids=["some steps", "every step"])
+def stride(request):
+    return request.param
+
+
+def each_kill(host, module, arguments, stride=1):
+    """Kill a run before its Nth action and finish the job with another. ``arguments(N)`` is new for each N."""
+    for number in itertools.count(stride, stride):
+        if host.module(module, arguments(number), kill_at=number) is not None:
+            assert number > 5
+            return
+        ok(host.module(module, arguments(number)))
+        assert not host.module(module, arguments(number))["changed"]
+        assert ".batchyard-new" not in host.snapshot(*WATCHED)
+        yield number
+
+
+def test_a_killed_reconfigure_is_finished_by_the_next_run(cluster, stride):
+    head, _node = cluster
+    for number in each_kill(head, "slurmctld_service", lambda number: site({"SlurmdTimeout": 200 + number}), stride):
+        assert f" {200 + number} sec" in head.sh("scontrol show config | grep ^SlurmdTimeout")
+
+
+@pytest.mark.soak
+def test_a_killed_controller_restart_is_finished_by_the_next_run(cluster):
+    head, _node = cluster
+    for number in each_kill(head, "slurmctld_service", lambda number: site({"SlurmdPort": 7100 + number})):
+        assert f" {7100 + number}" in head.sh("scontrol show config | grep ^SlurmdPort")
+
+
+@pytest.mark.soak
+def test_a_killed_slurmd_restart_is_finished_by_the_next_run(cluster):
+    _head, node = cluster
+    for number in each_kill(node, "slurmd_service", lambda number: site(limits={"LimitMSGQUEUE": 5000 + number})):
+        assert f" {5000 + number} " in node.sh(f"grep msgqueue /proc/{pid(node, 'slurmd')}/limits")
+
+
+def test_a_killed_key_change_is_finished_by_the_next_run(cluster, stride):
+    head, node = cluster
+
+    def key(number):
+        return {"key": base64.b64encode(b"%064d" % number).decode()}
+
+    try:
+        for number in each_kill(node, "munge_service", key, stride):
+            ok(head.module("munge_service", key(number)))
+            node.sh("unmunge", stdin=head.sh("munge -n"))
+    finally:
+        for host in cluster:
+            ok(host.module("munge_service", {"key": KEY}))
