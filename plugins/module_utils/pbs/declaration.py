@@ -118,6 +118,8 @@ class Reader:
         place = prefix + "attributes"
         settings = self._settings("server", attributes, place)
         edits = self._extended("server", extended, settings, prefix + "extended_att")
+        if table.NEW_RETRY in settings and settings.get(table.OLD_RETRY, Setting("", "")).value:
+            self.findings.fault(settings[table.OLD_RETRY].place, f"is the old name of {table.NEW_RETRY}; give only one")
         if switches.purge_attributes and not (attributes or extended or switches.allow_empty):
             self.findings.fault(place, "is empty, so the purge would unset every attribute; allow_empty permits that")
         return Section(place, {"": Wanted(place, True, settings, switches.purge_attributes, edits)})

@@ -8,7 +8,7 @@ from typing import Dict, Iterator, List, NamedTuple, Sequence, Tuple
 
 from ..values import entries
 from . import table
-from .datatypes import LIMIT_OF, LIST, OFFLINE, PENDING, SET
+from .datatypes import LIMIT_OF, LIST, OFFLINE, PENDING, ROUTE, SET
 from .schema import Schema
 from .state import Attributes, is_vnode
 from .table import OPENPBS, TORQUE
@@ -99,7 +99,11 @@ def _lines(schema: Schema, change: Change, writes: Attributes) -> Phased:
         yield "state", f"set {change.label} {_state(is_torque, change, writes.pop('state'))}"
     # What OpenPBS overwrites along with another attribute is written after that one.
     overwritten = {name: writes.pop(name) for name in side_effects(schema, list(writes)) if name in writes}
-    yield from (("unset", line) for line in _unset(schema, change, [name for name in writes if not writes[name]]))
+    unset = [name for name in writes if not writes[name]]
+    if is_torque and change.before is not None and writes.get("queue_type") == ROUTE:
+        # Once a resource has been under it, Torque counts this as set, although no command shows it.
+        unset = [name for name in unset if not name.startswith("resources_available.")] + ["resources_available"]
+    yield from (("unset", line) for line in _unset(schema, change, unset))
     values = {name: value for name, value in writes.items() if value}
     if change.before is None:
         yield from ((kind, line) for line in _assign(schema, change, values, "create"))

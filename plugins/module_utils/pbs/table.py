@@ -474,10 +474,13 @@ EQUIVALENTS = {
     ),
 }
 
+#: One OpenPBS setting under two names. Setting the old name sets both, and setting the new one unsets the old.
+OLD_RETRY, NEW_RETRY = "reserve_retry_init", "reserve_retry_time"
+
 #: Attributes that OpenPBS overwrites when another one is set.
 SIDE_EFFECTS = {
     "resources_default.nodes": ("resources_default.ncpus", "resources_default.nodect"),
-    "reserve_retry_init": ("reserve_retry_time",),
+    OLD_RETRY: (NEW_RETRY,),
 }
 
 #: OpenPBS takes none of these, on the server or any queue, beside an attribute of the type "limit".

@@ -217,6 +217,9 @@ def reversal(schema: Schema, now: State, found: Iterable[Change]) -> List[Change
                 name: old for name, old in values.items() if not holds(schema, kind, name, held.get(name, ""), old)
             }
             writes.update((name, values[name]) for name in side_effects(schema, list(writes)))
+            if table.NEW_RETRY in writes and table.OLD_RETRY in first:
+                del writes[table.NEW_RETRY]
+                writes[table.OLD_RETRY] = first[table.OLD_RETRY]
             if writes:
                 back.append(Change(kind, change.name, held, writes))
     return back
@@ -230,7 +233,7 @@ def _as_declared(name: str, held: str) -> str:
 
 def settable(schema: Schema, kind: str, name: str, held: Attributes) -> Attributes:
     """The settings that make an object like this one, without what the server would fill in by itself."""
-    implied: List[Tuple[str, str]] = [("state", datatypes.FREE)]
+    implied: List[Tuple[str, str]] = [("state", datatypes.FREE), (table.NEW_RETRY, held.get(table.OLD_RETRY, ""))]
     if kind == "node" and "Mom" in held:
         implied.append(("resources_available.host", held["Mom"].partition(".")[0]))
         if not is_vnode(name, held):

@@ -22,7 +22,7 @@ def test_equal_values_plan_nothing():
 def test_a_change_of_type_unsets_first_and_enables_last():
     state = server(T, queue={"q": {**EXECUTION, "resources_available.nodect": "2", "kill_delay": "3"}})
     assert lines(state, queues=one("q", enabled=True, route_destinations="x@far", queue_type="route")) == [
-        "unset queue q resources_available.nodect ,kill_delay",
+        "unset queue q kill_delay ,resources_available",
         "set queue q queue_type = Route",
         'set queue q route_destinations = "x@far"',
         "set queue q enabled = True",
@@ -144,6 +144,12 @@ def test_the_undo_takes_back_only_what_was_done():
         "create queue gone queue_type = Execution",
         "delete queue new",
     ]
+
+
+def test_the_undo_brings_back_the_old_name_of_reserve_retry_time():
+    first = server(O, attributes={"reserve_retry_init": "5", "reserve_retry_time": "5"})
+    now = server(O, attributes={"reserve_retry_time": "7"})
+    assert undo(first, now, attributes={"reserve_retry_time": 7})[0] == ["set server reserve_retry_init = 5"]
 
 
 def test_the_undo_never_sends_a_stored_line_break():
