@@ -113,16 +113,15 @@ restarted:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils import entry
 from ..module_utils.systemd import override
+from ..module_utils.systemd.discreet import DiscreetModule
 
 ARGUMENTS = {
     "unit": {"type": "str", "required": True},
     "name": {"type": "str", "default": "batchyard"},
-    "sections": {"type": "dict", "no_log": True},
-    "content": {"type": "str", "no_log": True},
+    "sections": {"type": "dict"},
+    "content": {"type": "str"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "restart": {"type": "bool", "default": False},
     "settle": {"type": "float", "default": 2},
@@ -131,7 +130,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), override.plan, unlogged=("sections", "content"))
+    entry.execute(DiscreetModule(ARGUMENTS), override.plan)
 
 
 if __name__ == "__main__":

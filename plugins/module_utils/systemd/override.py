@@ -31,14 +31,14 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     planned = Plan()
     source = declared_text(params, findings)
     for option, least in (("settle", 0), ("timeout", 1)):
-        if params[option] is None or not least <= params[option] <= LONGEST_WAIT:
+        if not least <= params[option] <= LONGEST_WAIT:
             findings.fault(option, f"expected {least} to {LONGEST_WAIT} seconds, got {params[option]}")
-    unit = Unit(planned, params["unit"] or "", findings)
+    unit = Unit(planned, params["unit"], findings)
     if params["restart"] and not unit.name.stem:
         findings.fault("restart", f"this would restart every {unit.name} of the host; name a unit, or leave it out")
     if source and any(line.text == "[Install]" for line in unitfile.parse(source.text)):
         findings.warn(source.place, "[Install] does nothing until the unit is enabled again")
-    path = unit.drop_in(params["name"] or "", source)
+    path = unit.drop_in(params["name"], source)
     if params["restart"]:
         outcome = unit.restart_if_running(watch=Watch(seconds=params["timeout"], settle=params["settle"]))
     else:

@@ -36,14 +36,14 @@ def render(sections: Mapping[str, Any], place: str, findings: Findings, drop_in:
         elif isinstance(keys, Mapping):
             lines = [f"[{section}]"]
             for key, value in keys.items():
-                lines += _key(str(key), value, drop_in, here, findings)
+                lines += _key(str(key), value, drop_in and section == "Service", here, findings)
             blocks.append("".join(f"{line}\n" for line in lines))
         elif keys is not None:
             findings.fault(here, "expected a section with a mapping of keys, as in Service: {Nice: 5}")
     return checked(Text(HEADER + "\n".join(blocks), place, rendered=True), findings)
 
 
-def _key(key: str, given: Any, drop_in: bool, place: str, findings: Findings) -> List[str]:
+def _key(key: str, given: Any, reset_start: bool, place: str, findings: Findings) -> List[str]:
     if not NAME.fullmatch(key):
         shown = re.sub(r"(?s)=.+", "=...", key)
         findings.fault(place, f"expected the name of a key, such as LimitNOFILE, got {shown!r}")
@@ -57,7 +57,7 @@ def _key(key: str, given: Any, drop_in: bool, place: str, findings: Findings) ->
             values += _environment(item, place, findings)
         else:
             values.append(_value(key, item, place, findings))
-    if drop_in and key == "ExecStart" and values and values[0]:
+    if reset_start and key == "ExecStart" and values and values[0]:
         values.insert(0, "")
     return [f"{key}={value}" for value in values] if len(findings.faults) == faults else []
 

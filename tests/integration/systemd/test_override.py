@@ -287,4 +287,5 @@ def test_ansible_shows_and_logs_no_environment_value(lab, host, demo):
     assert "+Nice=5\n+Environment=PROXY=(hidden)" in run.output
     journal = host.sh("journalctl --sync; journalctl --output=export")
     assert "systemd_override" in journal
-    assert "hunter" not in run.output + journal
+    misspelt = demo.override(sections=settings, restrat=True, fails=True)
+    assert "hunter" not in run.output + journal + json.dumps(misspelt)
