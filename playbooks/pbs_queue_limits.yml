@@ -1,0 +1,48 @@
+---
+- name: Check the request
+  hosts: localhost:all
+  gather_facts: false
+  tasks:
+    - name: Check the hosts
+      ansible.builtin.import_tasks: tasks/one_pbs_server.yml
+
+- name: Set a queue's limits
+  hosts: pbsserver
+  become: true
+  gather_facts: false
+  vars_files: [vars/pbs_client.yml]
+  module_defaults:
+    group/batchyard.hpc.pbs: "{{ __op_pbs_client }}"
+  vars:
+    __op_limits: "{{ __op_answers | batchyard.hpc.answered }}"
+    __op_answers:
+      resources_max.walltime: "{{ op_walltime | default('') }}"
+      resources_max.mem: "{{ op_mem | default('') }}"
+      resources_max.ncpus: "{{ op_ncpus | default('') }}"
+      max_running: "{{ op_max_running | default('') }}"
+      max_user_run: "{{ op_max_user_run | default('') }}"
+      max_run: "{{ op_max_run | default('') }}"
+      acl_users: "{{ op_users | default('') }}"
+    # PBS ignores the list without this switch, and with the switch but no list lets nobody in.
+    __op_access: "{{ {'acl_user_enable': __op_limits.acl_users is not none or none} if 'acl_users' in __op_limits else {} }}"
+    __op_attributes: "{{ __op_limits | combine(__op_access) }}"
+  tasks:
+    - name: Check that there is a queue and a limit
+      ansible.builtin.assert:
+        that:
+          - op_queue | default('', true) | trim != ''
+          - __op_limits | length > 0
+        fail_msg: Give op_queue, and at least one limit such as op_walltime.
+        quiet: true
+
+    # PBS would take 48 for seconds and 256 for bytes. YAML turns 1:00:00 into 3600, so that and more must pass.
+    - name: Check that the amounts have units
+      ansible.builtin.assert:
+        that:
+          - op_walltime | default('') | trim is match('(?i)(|none|[0-9]+:[0-9]+:[0-9]+)$') or op_walltime | int >= 3600
+          - op_mem | default('') | trim is not match('[0-9]+$')
+        fail_msg: Write op_walltime as hours, minutes and seconds (48:00:00), and op_mem with a unit (256gb).
+        quiet: true
+
+    - name: Set the limits
+      ansible.builtin.import_tasks: tasks/set_pbs_queue.yml
