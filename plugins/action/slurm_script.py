@@ -30,7 +30,7 @@ class ActionModule(ActionBase):
             return dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
         finally:
             if not in_background:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
+                self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
 
 
 def _module_arguments(options: Mapping[str, Any], sets: Sequence[declaration.ScriptSet]) -> Dict[str, Any]:

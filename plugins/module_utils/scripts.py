@@ -169,13 +169,13 @@ def _check_syntax(program: str, scripts: List[Tuple[str, bytes]], findings: Find
     if not argv:
         return
     with tempfile.TemporaryDirectory(prefix="batchyard-syntax-") as directory:
-        places = {}
+        places: Dict[str, str] = {}
         for place, content in scripts:
             name = f"script{len(places):04}"
             places[name] = place
             with open(os.path.join(directory, name), "wb") as handle:
                 handle.write(content)
-        output = commands.run(argv, cwd=directory)
+        output = commands.run(argv, cwd=directory, seconds=commands.DEFAULT_SECONDS + len(scripts) // 4)
     if output.rc != 0:
         raise HpcError(f"{program} could not check the scripts' syntax: {output.words}")
     fields = output.stdout.split("\0")

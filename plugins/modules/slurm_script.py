@@ -100,7 +100,7 @@ options:
     default: 5
   canary:
     description:
-      - When something changes, run a short job on this node, and wait for its epilog.
+      - When scripts change, run a short job on this node, and wait for its epilog.
       - If the job fails or the node drains, the former scripts are put back, a drain that the scripts caused is lifted,
         and the task fails with what the job and slurmd said.
       - A node that can take no job is refused. Where no slurmd answers, the scripts are installed with a warning.
@@ -120,7 +120,7 @@ options:
     description: Who submits the job, by default root. An ordinary user is the better test of task scripts.
     type: str
   probe:
-    description: When something changes or would change, also return RV(node). This is how a play chooses its canary.
+    description: When what jobs run changes or would change, also return RV(node), for a play to choose its canary.
     type: bool
     default: false
   bundle:
@@ -207,7 +207,7 @@ canary:
   type: str
 node:
   description: This node before the change.
-  returned: with O(probe) or O(canary), when something changes
+  returned: with O(probe) or O(canary), when what jobs run changes, or an interrupted canary is still owed
   type: dict
   contains:
     name:

@@ -50,7 +50,8 @@ class Cluster:
         wait_for(lambda: not self.head.sh("squeue -h"), "the queue to empty")
 
     def state(self):
-        return self.head.sh("sinfo -hN -o '%T %E'")
+        state = self.head.sh("sinfo -hN -o '%T %E'")
+        return "idle" if state.startswith("idle ") else state
 
     def trace(self):
         return self.node.sh(f"cat {TRACE}; : > {TRACE}").split()
@@ -60,5 +61,5 @@ class Cluster:
         self.trace()
         self.head.sh("srun --immediate=60 true", user="alice")
         self.wait_for_jobs()
-        assert self.state() == "idle none"
+        assert self.state() == "idle"
         return self.trace()

@@ -48,8 +48,10 @@ def test_a_script_that_a_running_job_has_listed_is_retired_and_later_deleted(clu
     assert (again["changed"], again["changes"], again["retired"]) == (False, [], result["retired"])
     assert job.returncode == 0
     cluster.wait_for_jobs()
-    assert (cluster.state(), cluster.trace()) == ("idle none", ["first", *ALL_FOUR[1:]])
-    assert cluster.apply(declare(prolog=first))["removed"] == result["retired"]
+    assert (cluster.state(), cluster.trace()) == ("idle", ["first", *ALL_FOUR[1:]])
+    assert "node" not in cluster.apply(declare(prolog=first, probe=True), check=True)
+    assert cluster.apply(declare(prolog=first, canary=True))["removed"] == result["retired"]
+    assert cluster.trace() == []
     assert cluster.node.sh(f"ls -A {ROOT}/prolog.d") == "20-first"
 
 
@@ -132,15 +134,23 @@ def test_a_first_installation_needs_no_canary(cluster):
 
 
 def test_a_canary_that_was_killed_is_still_owed(cluster):
-    lock_holder = "$(/usr/bin/lslocks -no PID,PATH | /usr/bin/awk '/batchyard/ {print $1}')"
-    kill_once = f"[ -e /run/killed ] || {{ : > /run/killed; kill -9 {lock_holder}; }}"
-    arguments = declare(prolog={"10-a": script("prolog", kill_once)})
-    assert cluster.node.module("slurm_script", {**arguments, "canary": True}, kill_at=10**6) is None
-    cluster.wait_for_jobs()
+    cluster.node.write("/opt/killing/srun", "#!/bin/sh\nkill -9 $PPID\n", mode="755")
+    arguments = declare(prolog={"10-a": script("new")})
+    killing = {"kill_at": 10**6, "env": {"PATH": "/opt/killing:/usr/bin"}}
+    assert cluster.node.module("slurm_script", {**arguments, "canary": True}, **killing) is None
     preview = cluster.apply({**arguments, "probe": True}, check=True)
     assert (preview["changed"], preview["changes"]) == (True, ["the scripts have not passed a canary job"])
     assert cluster.apply({**arguments, "canary": True})["canary"] == "passed"
     assert not cluster.apply({**arguments, "probe": True}, check=True)["changed"]
+
+
+def test_a_node_whose_former_scripts_are_untried_too_is_not_resumed(cluster):
+    arguments = declare(epilog={"10-a": script("bad", "exit 1")})
+    cluster.apply(arguments)
+    cluster.node.sh("touch /run/batchyard/slurm-script-untried")
+    result = cluster.apply({**arguments, "canary": True}, fails=True)
+    assert "an interrupted run left scripts here" in result["not_restored"][0]
+    assert cluster.state() == "drained Epilog error"
 
 
 def test_a_script_that_someone_holds_open_for_writing_is_replaced_by_one_that_runs(cluster):

@@ -25,8 +25,9 @@ LOG_BYTES = 1024 * 1024
 class Canary:
     """One job. srun submits it, because Slurm requeues and holds only batch jobs when a prolog fails."""
 
-    def __init__(self, node: cluster.Node, params: Mapping[str, Any]) -> None:
+    def __init__(self, node: cluster.Node, params: Mapping[str, Any], was_untried: bool) -> None:
         self._node = node
+        self._was_untried = was_untried
         self._seconds: int = params["canary_timeout"]
         self._partition: str = params["canary_partition"] or node.partition
         self._account: str = params["canary_account"]
@@ -91,11 +92,17 @@ class Canary:
 
     def resume(self) -> None:
         """Lift a drain that the scripts caused. The node was not drained before, or there would be no canary."""
-        if self._submitted and cluster.node(self._node.name).reason.startswith(SCRIPT_REASONS):
-            cluster.ask("scontrol", "update", f"nodename={self._node.name}", "state=resume")
-            node = cluster.node(self._node.name)
-            if node.is_drained:
-                raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
+        if not self._submitted:
+            return
+        node = cluster.node(self._node.name)
+        if not (node.is_drained and node.reason.startswith(SCRIPT_REASONS)):
+            return
+        if self._was_untried:
+            raise HpcError("an interrupted run left scripts here that no job has passed; mend them, then resume it")
+        cluster.ask("scontrol", "update", f"nodename={self._node.name}", "state=resume")
+        node = cluster.node(self._node.name)
+        if node.is_drained:
+            raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
 
 
 def _kill_scripts(job: str) -> None:

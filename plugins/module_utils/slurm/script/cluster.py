@@ -90,7 +90,8 @@ def parse_node(name: str, listing: str) -> Node:
     if not rows:
         return Node(name, UNAVAILABLE, reason="it is in no partition")
     partition, availability, state, reason = min(rows, key=lambda row: (row[1] != "up", not row[0].endswith("*")))
-    reason = "" if reason == "none" else reason
+    # A resumed node can keep its reason for a while.
+    reason = "" if reason == "none" or state in STATES else reason
     if availability != "up":
         return Node(name, UNAVAILABLE, state, reason or "none of its partitions is up")
     return Node(name, STATES.get(state.rstrip("+-"), UNAVAILABLE), state, reason, partition.rstrip("*"))

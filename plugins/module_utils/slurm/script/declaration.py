@@ -141,7 +141,7 @@ def parse_entry(
         dropped=[],
         skipped=[],
         purge=_switch(options, "purge", place, findings),
-        keep=values.entries(options["keep"]),
+        keep=_keep(options["keep"], f"{place}keep", findings),
         owner=str(options["owner"]).strip(),
         group=str(options["group"]).strip(),
         mode=_mode(options["mode"], f"{place}mode", findings),
@@ -182,6 +182,13 @@ def _path(value: Any, kind: str, place: str, findings: Findings) -> str:
     elif kind and kind not in PATTERN_TYPES and patterns.is_pattern(path):
         findings.fault(place, f"Slurm expands a pattern only for prolog and epilog; a {kind} is one file, not {path}")
     return path if len(findings.faults) == faults else ""
+
+
+def _keep(value: Any, place: str, findings: Findings) -> List[str]:
+    keep = values.entries(value)
+    for pattern in filter(patterns.complaint, keep):
+        findings.fault(place, f"{pattern}: {patterns.complaint(pattern)}")
+    return keep
 
 
 def _mode(value: Any, place: str, findings: Findings) -> int:

@@ -53,6 +53,7 @@ class Outcome:
 
     def __init__(self, sets: Sequence[ScriptSet], findings: Findings) -> None:
         self.sets = sets
+        self.patterns = [each.path for each in sets if each.is_pattern]
         self.items: Dict[str, Item] = {}
         self._findings = findings
         self._size = 0
@@ -111,6 +112,11 @@ class Outcome:
         candidates = self.items if declared.is_pattern else [declared.path] if declared.path in self.items else []
         staying = (path for path in candidates if declared.present and self.items[path].after)
         return patterns.run_order(path for path in staying if patterns.matches(declared.path, path))
+
+    @property
+    def changes_jobs(self) -> bool:
+        """Whether jobs will run something else than before. Deleting a no-op makes no difference to them."""
+        return any(item.before != item.after and (item.after or not item.is_leftover) for item in self.items.values())
 
     def run_order(self) -> List[str]:
         """Set after set. A script that two sets of one type match counts once."""

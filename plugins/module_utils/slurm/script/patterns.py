@@ -14,6 +14,7 @@ SHARED = re.compile(
     r"|(/usr|/usr/local|/opt/slurm)?(/s?bin|/lib(64|exec)?|/etc|/share)?"
     r"|.*/etc/slurm(-llnl)?"
 )
+RANGE = re.compile(r"(.)-(.)")
 CLASSES = {"[:digit:]": "0-9", "[:lower:]": "a-z", "[:upper:]": "A-Z", "[:alpha:]": "A-Za-z", "[:alnum:]": "A-Za-z0-9"}
 
 
@@ -33,6 +34,11 @@ def complaint(path: str) -> str:
         return "Slurm does not expand braces; use *, ? or [...]"
     if "\\" in path or "[:" in _for_python(path):
         return f"backslashes, and character classes other than {', '.join(CLASSES)}, are not supported"
+    ranges = [
+        pair for members in re.findall(r"\[[!^]?(.[^]]*)\]", _for_python(path)) for pair in RANGE.findall(members)
+    ]
+    if any(low > high for low, high in ranges):
+        return "a range in brackets runs backwards"
     if is_pattern(path) and os.path.basename(path).startswith("."):
         return "the pattern would match hidden files, among them backups and files still being written"
     return ""

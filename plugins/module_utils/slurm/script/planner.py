@@ -30,10 +30,8 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     steps.plan_directories(planned, outcome, findings)
     findings.refuse_if_faulty()
     steps.plan_scripts(planned, outcome)
-    _plan_canary(planned, params, findings)
+    _plan_canary(planned, outcome, params, findings)
     _plan_removal(planned, outcome, params["delete_wait"], findings)
-    if params["probe"] and planned.changed and "node" not in planned.result:
-        planned.result["node"] = cluster.this_node().summary()
     if not findings.check_mode:
         planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed)))
     return planned
@@ -70,13 +68,11 @@ def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Fin
         steps.plan_deletion(planned, outcome, deletable, seconds)
 
 
-def _plan_canary(planned: Plan, params: Mapping[str, Any], findings: Findings) -> None:
+def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
     owed = canary.UNTRIED.is_set()
-    if not (params["canary"] or (params["probe"] and findings.check_mode)):
-        if owed and not findings.check_mode:
-            planned.final.append(Step("forget the unfinished canary", _unmark))
-        return
-    if not (planned.steps or owed):
+    if owed and not findings.check_mode:
+        planned.final.append(Step("mark the scripts as tried", _unmark))
+    if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
         return
     node = cluster.this_node()
     planned.result["node"] = node.summary()
@@ -84,18 +80,22 @@ def _plan_canary(planned: Plan, params: Mapping[str, Any], findings: Findings) -
         if params["canary"]:
             findings.warn("canary", f"no job has tried the scripts: {node.reason}")
             planned.result["canary"] = "skipped"
-        return
-    if params["canary"] and node.state == cluster.UNAVAILABLE:
-        findings.missing("canary", f"{node.name} cannot take a job now ({node.summary()['detail']})")
+    elif params["canary"] or findings.check_mode:
+        if params["canary"] and node.state == cluster.UNAVAILABLE:
+            findings.missing("canary", f"{node.name} cannot take a job now ({node.summary()['detail']})")
+        _plan_job(planned, canary.Canary(node, params, owed), owed)
+        if not findings.check_mode:
+            planned.result["canary"] = "passed"
+
+
+def _plan_job(planned: Plan, job: canary.Canary, owed: bool) -> None:
     if owed:
         planned.changes.append("the scripts have not passed a canary job")
-    job = canary.Canary(node, params)
-    planned.steps.insert(0, Step("mark the scripts as untried", canary.UNTRIED.set, None if owed else _unmark))
+    else:
+        planned.steps.insert(0, Step("mark the scripts as untried", canary.UNTRIED.set, _unmark))
+        planned.final.append(Step("mark the scripts as tried", _unmark))
     planned.steps.append(Step("run a job with the new scripts", job.run, job.end_job))
-    planned.recovery.append(Step(f"resume {node.name}", job.resume))
-    planned.final.append(Step("mark the scripts as tried", _unmark))
-    if not findings.check_mode:
-        planned.result["canary"] = "passed"
+    planned.recovery.append(Step("resume the node", job.resume))
 
 
 def _unmark() -> bool:

@@ -38,7 +38,7 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
     updated = [path for path, item in changing.items() if item.before and item.after]
     going = [path for path, item in changing.items() if item.after is None]
     if new:
-        plan.steps.append(Step("add scripts", lambda: False, partial(_take_back, new)))
+        plan.steps.append(Step("add scripts", lambda: False, partial(_take_back, new, outcome)))
     for path in new:
         plan.steps.append(files.step(path, None, changing[path].after)._replace(undo=partial(_disarm, path)))
     for path in updated + going:
@@ -56,7 +56,9 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
 
 
 def _show(plan: Plan, path: str, item: Item) -> None:
-    old, new = files.describe(item.before, item.secret), files.describe(item.after, item.secret)
+    # A script that goes, or only changes its mode, may once have come from a vault.
+    hidden = item.secret or not item.has_new_text
+    old, new = files.describe(item.before, hidden), files.describe(item.after, hidden)
     plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
 
 
@@ -77,9 +79,9 @@ def _disarm(path: str) -> None:
             files.put(path, retiring.no_op())
 
 
-def _take_back(paths: Sequence[str]) -> None:
+def _take_back(paths: Sequence[str], outcome: Outcome) -> None:
     added = [path for path in paths if os.path.lexists(path)]
-    if added and not retiring.delete_when_quiet(added, UNDO_WAIT_SECONDS):
+    if added and not retiring.delete_when_quiet(added, outcome.patterns, UNDO_WAIT_SECONDS):
         raise HpcError(f"slurmd is busy, so these stay, retired, until a later run: {', '.join(added)}")
 
 
@@ -101,7 +103,7 @@ def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], seconds: float
     leftovers = [f"{path} is retired and not yet deleted" for path in paths if outcome.items[path].is_leftover]
 
     def delete() -> bool:
-        if retiring.delete_when_quiet(paths, seconds):
+        if retiring.delete_when_quiet(paths, outcome.patterns, seconds):
             return True
         plan.result.update(removed=[], retired=sorted(plan.result["retired"] + paths))
         del plan.changes[len(plan.changes) - len(leftovers) :]

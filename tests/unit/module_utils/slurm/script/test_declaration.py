@@ -28,6 +28,7 @@ def parse(options):
         ({**ONE, "path": "/etc/slurm/prolog.d/"}, "write /etc/slurm/prolog.d/*"),
         ({**ONE, "path": "/etc/slurm/{a,b}"}, "does not expand braces"),
         ({**MANY, "path": "/srv/hooks/.*"}, "hidden files"),
+        ({**MANY, "keep": "[9-0]*"}, "keep: [9-0]*: a range in brackets runs backwards"),
         ({**MANY, "type": "task_prolog"}, "only for prolog and epilog"),
         ({**MANY, "type": "prolog_slurmctld"}, "only for prolog and epilog"),
         ({**ONE, "mode": 755}, 'in quotes, such as "0755", got 755'),

@@ -82,6 +82,7 @@ def test_the_result_says_what_happened(prolog, root):
     assert names(result["changes"]) == ["10-a differs", "30-gone is not wanted", "9-c is missing"]
     assert "echo old" in result["diff"][0]["before"]
     assert "echo new" in result["diff"][0]["after"]
+    assert "echo" not in result["diff"][1]["before"]
 
 
 def test_the_pattern_has_a_match_at_every_moment(prolog, root, monkeypatch):
