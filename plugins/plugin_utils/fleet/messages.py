@@ -1,0 +1,17 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reading Ansible's own error messages, whose classes differ from release to release."""
+
+import re
+
+VAULT = re.compile(r"(?i)no vault secrets|decryption failed|undecryptable|vault password (or secret )?must be")
+SYNTAX = re.compile(r"(?i)syntax error in template|template error while templating")
+NO_PASSWORD = "is in a vault, and this run has no password that opens it"
+
+_UNDEFINED = re.compile(r"'[\w.-]+' is undefined|has no attribute '[\w.-]+'")
+
+
+def undefined(message: str) -> str:
+    """The part of a message that names an undefined variable or key, or nothing."""
+    found = _UNDEFINED.search(message)
+    return re.sub(r"^has", "a value has", found.group()) if found else ""

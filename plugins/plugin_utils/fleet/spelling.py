@@ -1,0 +1,54 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Telling a misspelt role variable, which Ansible would ignore in silence, from one of the site's own."""
+
+import difflib
+import re
+from typing import Iterable, NamedTuple, Optional
+
+from . import roles
+
+#: Sites name much of their own this way too.
+SHARED = "slurm_"
+PREFIXES = (*(f"{role}_" for role in roles.GROUPS), "amd_gpu_", SHARED)
+#: Other software, a letter or two away from ours.
+NEIGHBOURS = ("slurmdb_", "slurmdbd_", "slurmrestd_", "munged_", "ansible_")
+NEAR, FAR = 0.8, 0.7
+
+
+class Slip(NamedTuple):
+    meant: str
+    is_certain: bool
+
+
+def slip(name: str, known: Iterable[str]) -> Optional[Slip]:
+    """The variable that an unknown name was meant to be, if any."""
+    typed = re.sub(r"[\s-]", "_", name.strip().lower())
+    if typed.startswith(("_", *NEIGHBOURS)):
+        return None
+    likeness, meant = max((_likeness(typed, each), each) for each in known)
+    return Slip(meant, likeness >= NEAR) if likeness >= FAR else None
+
+
+def _likeness(typed: str, known: str) -> float:
+    """Prefix and rest are compared apart, or a long prefix would make all its variables look alike."""
+    prefix = next(each for each in PREFIXES if known.startswith(each))
+    rest = known[len(prefix) :]
+    if typed.startswith(prefix):
+        likeness = _ratio(typed[len(prefix) :], rest)
+        return likeness if likeness >= NEAR or prefix != SHARED else 0
+    if not typed.endswith(f"_{rest}") or typed.endswith(f"_{known}"):
+        return 0
+    typed_prefix = typed[: -len(rest)]
+    if typed_prefix == SHARED:
+        # slurm_prolog_source is most likely a slip, and slurm_user most likely not.
+        return FAR if prefix == "slurmd_" and "_" in rest else 0
+    if typed_prefix in PREFIXES:
+        return NEAR if prefix == SHARED and typed_prefix.startswith("slurm") else 0
+    likeness = _ratio(typed_prefix[:-1], prefix[:-1])
+    return likeness if likeness >= NEAR else 0
+
+
+def _ratio(typed: str, known: str) -> float:
+    ratio = difflib.SequenceMatcher(None, typed[:100], known).ratio()
+    return max(ratio, NEAR) if sorted(typed) == sorted(known) else ratio
