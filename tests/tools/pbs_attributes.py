@@ -49,6 +49,7 @@ def cell(spec):
         (spec.choices, "one of " + ", ".join(spec.choices)),
         (spec.default is not None, f"default `{spec.default}`"),
         (spec.only, f"{spec.only.lower()} queues only"),
+        (spec.harm, f"only the value that the server holds: {spec.harm}"),
         (spec.reported, "may come from a MoM"),
         (spec.create_only, "only at creation"),
         (not spec.can_unset and not spec.create_only, "cannot be unset"),

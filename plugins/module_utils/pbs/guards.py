@@ -72,11 +72,13 @@ class _Guard:
             report = self.findings.fault if self.state.known else self.findings.missing
             report(self.place(change) or "name", f"there is no {change.label}{hint}, and create is false")
         for name, value in change.writes.items():
-            place = self.place(change, name)
+            place, spec = self.place(change, name), self.schema.spec(change.kind, name)
+            if not value and spec and not spec.can_unset:
+                self.findings.fault(place, f"this would leave {name} empty, and {self.schema.title} cannot unset it")
             if value and (place, name) not in self._judged:
                 self._judged.add((place, name))
                 self._text(change.kind, name, value, place)
-                self._range(change.kind, name, value, place)
+                self._allowed(change.kind, name, value, place)
 
     def _text(self, kind: str, name: str, value: str, place: str) -> None:
         problem = directives.why_unquotable(self.schema.flavor, value, directives.is_note(self.schema, kind, name))
@@ -93,8 +95,10 @@ class _Guard:
         elif name in ("managers", "operators") and not all("@" in piece for piece in pieces):
             self.findings.fault(place, "expected entries such as alice@head.example.org, with the host's full name")
 
-    def _range(self, kind: str, name: str, value: str, place: str) -> None:
+    def _allowed(self, kind: str, name: str, value: str, place: str) -> None:
         spec = self.schema.spec(kind, name)
+        if spec and spec.harm:
+            (self.findings.fault if self.state.known else self.findings.missing)(place, f"cannot be set: {spec.harm}")
         if not spec or not re.fullmatch(r"-?[0-9]{1,20}", value):
             return
         # An unseen server may already hold the value, unless the range is the server's own.

@@ -51,6 +51,8 @@ class Spec(NamedTuple):
     create_only: bool = False
     #: Why it cannot be declared.
     refusal: str = ""
+    #: Why it may be declared only with the value that the server holds.
+    harm: str = ""
 
 
 Row = Dict[str, Spec]
@@ -126,7 +128,7 @@ SERVER: Dict[str, Row] = {
     "eligible_time_enable": openpbs(Spec(BOOLEAN, default="False")),
     "email_batch_seconds": torque(INTEGER),
     "exit_code_canceled_job": torque(INTEGER),
-    "extra_resc": torque(SET),
+    "extra_resc": torque(Spec(SET, can_unset=False, harm="Torque 6.1 refuses a change, and then crashes")),
     "flatuid": openpbs(BOOLEAN),
     "ghost_array_recovery": torque(BOOLEAN),
     "gres_modifiers": torque(SET),

@@ -26,6 +26,7 @@ REFUSED = [
     (T, {"attributes": {"managers": "root"}}, "alice@head"),
     (T, {"attributes": {"Comment": "a", "comment": "b"}}, "contradicts pbsserver_attributes.Comment"),
     (O, {"attributes": {"reserve_retry_init": 5, "reserve_retry_time": 7}}, "give only one"),
+    (T, edit("extra_resc", "+=", "x"), "crashes"),
     (T, edit("resources_max.walltime", "-=", "9:00:00"), "is no list"),
     (O, edit("site_thing", "+=", 2), "is no list"),
     (T, edit("a=1,b", "=", 2), "has no server attribute"),
