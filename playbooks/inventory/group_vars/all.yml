@@ -1,4 +1,7 @@
 ---
+# One ssh call for each task, in place of six.
+ansible_pipelining: true
+
 # One key for the whole cluster. Make it once, and replace this lookup with what the following prints:
 #   head -c 128 /dev/urandom | base64 -w0 | ansible-vault encrypt_string --stdin-name munge_key
 munge_key: "{{ lookup('ansible.builtin.env', 'MUNGE_KEY') }}"
