@@ -3,7 +3,7 @@
 """The one place where a module's plan meets Ansible: check mode, the diff, warnings and failure."""
 
 import contextlib
-from typing import Any, Callable, Dict, Sequence
+from typing import Any, Callable, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -15,22 +15,33 @@ Params = Dict[str, Any]
 Planner = Callable[[Params, Findings], Plan]
 
 
-def execute(module: AnsibleModule, planner: Planner, read_only: bool = False, unlogged: Sequence[str] = ()) -> None:
-    """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it.
+class DiscreetModule(AnsibleModule):
+    """Keeps all arguments out of syslog and the result's ``invocation``. Its messages must hide secrets themselves.
 
-    ``unlogged`` names all the ``no_log`` options of a module whose messages and diffs hide secrets by themselves.
-    They stay out of syslog and the result's ``invocation``, but Ansible no longer blanks their every "5" and "yes".
+    ``no_log`` on such an option would blank its every "5" and "yes", and from ansible-core 2.22 in later tasks too.
     """
-    params = dict(module.params)
-    if unlogged:
-        module.params.update((name, "NOT_LOGGING_PARAMETER") for name in unlogged if params[name] is not None)
-        module.no_log_values.clear()
+
+    def __init__(self, arguments: Dict[str, Any]) -> None:
+        AnsibleModule.__init__(self, arguments, supports_check_mode=True)
+
+    def log(self, msg: str, log_args: Optional[Dict[str, Any]] = None) -> None:
+        AnsibleModule.log(self, "Invoked" if log_args else msg)
+
+    def exit_json(self, **result: Any) -> Any:
+        super().exit_json(**result, invocation={})
+
+    def fail_json(self, msg: str, **result: Any) -> Any:
+        super().fail_json(msg, **result, invocation={})
+
+
+def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) -> None:
+    """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it."""
     findings = Findings(module.check_mode)
     try:
         with contextlib.ExitStack() as stack:
             if not (read_only or module.check_mode):
                 stack.enter_context(runtime.lock())
-            plan = planner(params, findings)
+            plan = planner(module.params, findings)
             findings.refuse_if_faulty()
             changed = plan.changed if module.check_mode else apply(plan)
         result: Dict[str, Any] = dict(plan.result, changed=changed)

@@ -39,7 +39,7 @@ ARGUMENTS = {"key": {"type": "str", "no_log": True}}
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), munge.plan, unlogged=("key",))
+    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), munge.plan)
 
 
 if __name__ == "__main__":

@@ -53,16 +53,14 @@ reconfigure:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils import entry
 from ..module_utils.slurm.conf import declaration, plan
 
-ARGUMENTS = {**declaration.ARGUMENTS, "content": {"type": "str", "no_log": True}}
+ARGUMENTS = {**declaration.ARGUMENTS, "content": {"type": "str"}}
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), plan.plan_module, unlogged=("config", "content"))
+    entry.execute(entry.DiscreetModule(ARGUMENTS), plan.plan_module)
 
 
 if __name__ == "__main__":

@@ -51,8 +51,6 @@ reconfigured:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils import entry
 from ..module_utils.slurm import slurmctld
 from ..module_utils.slurm.conf import declaration
@@ -61,7 +59,7 @@ ARGUMENTS = {**declaration.SERVICE_ARGUMENTS, "scripts_on": {"type": "list", "el
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), slurmctld.plan, unlogged=("config",))
+    entry.execute(entry.DiscreetModule(ARGUMENTS), slurmctld.plan)
 
 
 if __name__ == "__main__":

@@ -65,8 +65,6 @@ reconfigured:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils import entry
 from ..module_utils.slurm import slurmd
 from ..module_utils.slurm.conf import declaration
@@ -84,7 +82,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), slurmd.plan, unlogged=("config",))
+    entry.execute(entry.DiscreetModule(ARGUMENTS), slurmd.plan)
 
 
 if __name__ == "__main__":

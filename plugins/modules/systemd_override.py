@@ -115,7 +115,6 @@ restarted:
 
 from ..module_utils import entry
 from ..module_utils.systemd import override
-from ..module_utils.systemd.discreet import DiscreetModule
 
 ARGUMENTS = {
     "unit": {"type": "str", "required": True},
@@ -130,7 +129,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(DiscreetModule(ARGUMENTS), override.plan)
+    entry.execute(entry.DiscreetModule(ARGUMENTS), override.plan)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,8 @@
 ---
 - name: Verify
-  ansible.builtin.import_playbook: ../slurmd/verify.yml
+  hosts: slurmd
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Run a job
+      ansible.builtin.import_tasks: ../default/tasks/job.yml

@@ -2,7 +2,9 @@
 hosts:
   head:
     groups: [slurmctld]
-    available: &packages [munge, slurm-client, slurmctld, slurmd, python3-apt]
+    installed: [munge, slurm-client, slurmctld, slurmd]
+    setup: systemctl disable munge slurmctld slurmd
   n1:
     groups: [slurmd]
-    available: *packages
+    installed: [munge, slurm-client, slurmctld, slurmd]
+    setup: systemctl disable munge slurmctld slurmd

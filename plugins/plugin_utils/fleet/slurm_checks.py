@@ -7,7 +7,6 @@ from typing import Any, Dict, List, Mapping, Tuple
 
 from ansible.errors import AnsibleFilterError
 
-from ...filter.slurmd_scripts import slurmd_scripts
 from ...module_utils import values
 from ...module_utils.errors import Findings
 from ...module_utils.slurm import daemon, munge, slurmd_conf, slurmd_options
@@ -17,6 +16,7 @@ from ...module_utils.slurm.conf.text import Line
 from ...module_utils.slurm.script import declaration
 from ...module_utils.systemd import sections
 from .. import script_sources
+from ..slurmd_scripts import slurmd_scripts
 from . import syntax
 from .case import Case
 

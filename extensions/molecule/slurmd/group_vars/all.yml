@@ -9,14 +9,23 @@ slurm_config:
   SlurmctldHost: "{{ groups.slurmctld }}"
   ProctrackType: proctrack/linuxproc
   MpiDefault: none
-  Prolog: /etc/slurm/prolog.d/*
-  Epilog: /etc/slurm/epilog.d/*
-  TaskProlog: /etc/slurm/task_prolog
-  TaskEpilog: /etc/slurm/task_epilog
+  Prolog: /opt/site/slurm/prolog
+  Epilog: /opt/site/slurm/epilog
+  SlurmdSpoolDir: /var/spool/slurm/d
+  SlurmdLogFile: /var/log/site/slurmd.log
+  StateSaveLocation: /srv/slurm/state
+  GresTypes: licence
+slurm_gres:
+  - {Name: licence, Count: 2, Flags: CountOnly}
+slurm_cgroup:
+  ConstrainCores: false
+slurm_enable_configless: false
+slurmd_manage_packages: false
+slurmd_user: slurm
+slurmd_user_group: adm
+slurmd_limits: {LimitNOFILE: 4096}
 example_files: "{{ lookup('ansible.builtin.env', 'MOLECULE_PROJECT_DIRECTORY') }}/playbooks/inventory/files"
-slurmd_prolog_source: "{{ example_files }}/prolog.d"
-slurmd_epilog_source: "{{ example_files }}/epilog.d"
-slurmd_task_prolog_source: "{{ example_files }}/task_prolog"
-slurmd_task_epilog_source: "{{ example_files }}/task_epilog"
-expected_scripts: [prolog, task prolog, task epilog, epilog]
-expected_spool: {path: /var/spool/slurmd/conf-cache, owner: root}
+slurmd_prolog_source: "{{ example_files }}/prolog.d/50-scratch"
+slurmd_epilog_source: [not-there, "{{ example_files }}/epilog.d/50-scratch"]
+expected_scripts: [prolog, epilog]
+expected_spool: {path: /var/spool/slurm/d, owner: slurm}

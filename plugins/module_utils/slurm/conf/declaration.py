@@ -20,7 +20,7 @@ ROLE_DEFAULTS = {
 
 ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "path": {"type": "path", "default": "/etc/slurm/slurm.conf"},
-    "config": {"type": "dict", "no_log": True},  # It may hold AccountingStoragePass.
+    "config": {"type": "dict"},
     "nodes": {"type": "list", "elements": "raw"},
     "partitions": {"type": "list", "elements": "raw"},
     "gres": {"type": "list", "elements": "raw"},

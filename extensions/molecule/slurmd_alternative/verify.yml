@@ -1,3 +1,0 @@
----
-- name: Verify
-  ansible.builtin.import_playbook: ../slurmd/verify.yml
