@@ -3,6 +3,7 @@
 
 import _socket
 import marshal
+import os
 import sys
 
 SOCKET = "/run/pbs-standin.socket"
@@ -38,9 +39,8 @@ def ask(argv):
 
 
 def main():
-    directory, _slash, command = sys.argv[0].rpartition("/")
-    flavor = "openpbs" if directory.startswith("/opt/pbs") else "torque"
-    argv = [command, *sys.argv[1:]]
+    flavor = "openpbs" if os.path.exists("/etc/pbs.conf") else "torque"
+    argv = [os.path.basename(sys.argv[0]), *sys.argv[1:]]
     try:
         if argv[1:] in (["--version"], ["--about"]):
             raise ConnectionRefusedError

@@ -124,7 +124,9 @@ class Call:
         if flags in ("o", "c", "r"):
             return self._mark(names, flags == "o")
         if flags in ("N", "C"):
-            directive = Directive("set", "node", names, [Setting("note" if self.torque else "comment", "=", options[0][1])])
+            directive = Directive(
+                "set", "node", names, [Setting("note" if self.torque else "comment", "=", options[0][1])]
+            )
             for name in names:
                 self.server.change(directive, name, self.user)
             return 0

@@ -2,14 +2,14 @@
 
 import re
 
-from . import schema, values
+from . import values
 from .errors import Refusal
 from .server import Server
 
 RESOURCE_TYPES = {"long": "integer", "string_array": "list", **{t: t for t in ("boolean", "float", "size", "string")}}
 OLD_LIMITS = re.compile(r"max_(running|queuable|(user|group)_(run|res))")
 NEW_LIMITS = re.compile(r"max_run($|_)|max_queued|queued_jobs_threshold")
-FIXED_AT_CREATE = ("Mom", "Port", "resources_available.host", "resources_available.vnode")
+FIXED_AT_CREATE = ("Mom", "Port", "resources_available.host", "resources_available.vnode", "vnode_pool")
 ASSIGNED = {
     "accelerator_memory": "0kb",
     "hbmem": "0kb",
@@ -52,6 +52,7 @@ class OpenPbs(Server):
             **{f"resources_assigned.{resource}": value for resource, value in ASSIGNED.items()},
             "resv_enable": "True",
             "sharing": "default_shared",
+            "vnode_pool": given.get("vnode_pool", ""),
         }
 
     def create(self, kind, name, settings):
@@ -105,8 +106,7 @@ class OpenPbs(Server):
             return self.change_state(old, setting)
         if name in ("managers", "operators") and self.bad_manager(value):
             raise Refusal("host")
-        row = schema.rows(self.flavor, kind).get(name)
-        if (row and row.read_back == "(refused)") or (name.endswith(".ncpus") and value.startswith("-")):
+        if name == "require_cred" or (name.endswith(".ncpus") and value.startswith("-")):
             raise ValueError(value)
         if name.lower() == "priority" and not -1024 <= int(value) <= 1023:
             raise ValueError(value)
@@ -124,6 +124,8 @@ class OpenPbs(Server):
                 new.update(_implied_by_nodes(new[attribute]))
             if attribute == "reserve_retry_init":
                 new["reserve_retry_time"] = new[attribute]
+            if attribute == "reserve_retry_time":
+                new.pop("reserve_retry_init", None)
         super().store(kind, name, new, touched)
 
     def _check_limit_style(self, attribute, new):

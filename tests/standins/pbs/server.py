@@ -88,7 +88,7 @@ class Server:
         new = {attribute: value for attribute, value in new.items() if value}
         self.store(kind, name, new, touched)
         if kind == "queue":
-            self._check_queue_type(new)
+            self.check_queue_type(name, new)
 
     def store(self, kind, name, new, touched):
         """Make the checks that come after those of each value, then keep the attributes."""
@@ -98,7 +98,7 @@ class Server:
                 raise Refusal("incomplete")
         self.objects[kind][name] = new
 
-    def _check_queue_type(self, queue):
+    def check_queue_type(self, name, queue):
         """This fails after the values were stored, and goes on failing until they are unset."""
         wrong = {"Execution": schema.ROUTE_ONLY, "Route": schema.EXECUTION_ONLY[self.flavor]}
         for attribute in queue:

@@ -4,7 +4,7 @@ import re
 import time
 
 from . import schema, values
-from .errors import Refusal
+from .errors import NotModelled, Refusal
 from .server import Server
 
 NEW_NODE = {
@@ -36,6 +36,8 @@ class Torque(Server):
         self.held_since = {}
         #: Nodes whose last property was removed with -=. They take no other until a restart.
         self.emptied = set()
+        #: Queues whose resources_available counts as set, even with nothing under it, until it is unset as a whole.
+        self.had_resources = set()
 
     def start(self):
         super().start()
@@ -80,7 +82,7 @@ class Torque(Server):
         if kind_of_value in values.LISTS and not value:
             return old
         if name == "extra_resc":
-            raise Refusal("request")
+            raise NotModelled("extra_resc, which can crash the server")
         if kind == "node" and name == "state":
             if operator == "+=":
                 raise Refusal("internal")
@@ -131,10 +133,18 @@ class Torque(Server):
         if kind == "node":
             raise Refusal("request")
         super().unset(kind, name, attributes)
+        if kind == "queue" and "resources_available" in attributes:
+            self.had_resources.discard(name)
+
+    def check_queue_type(self, name, queue):
+        if any(attribute.startswith("resources_available.") for attribute in queue):
+            self.had_resources.add(name)
+        super().check_queue_type(name, {**queue, "resources_available": ""} if name in self.had_resources else queue)
 
     def delete(self, kind, name):
         if kind == "queue":
             super().delete(kind, name)
+            self.had_resources.discard(name)
             return
         # Torque deletes a node even when it has jobs.
         del self.objects[kind][name]

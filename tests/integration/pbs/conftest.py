@@ -1,0 +1,51 @@
+"""Each test runs on a stand-in of each flavour or, if $BATCHYARD_INVENTORY names real servers, on those."""
+
+import pytest
+
+from tests.hosts import pbs as servers
+
+NAMED = servers.named_servers()
+FLAVOR_OF = {name: host["pbs_tests_flavor"] for name, host in NAMED.items()} or {f: f for f in servers.FLAVORS}
+
+
+@pytest.fixture(scope="module", params=list(FLAVOR_OF))
+def running_server(request):
+    name = request.param
+    with servers.real(name, NAMED[name]) if NAMED else servers.stand_in(name) as server:
+        yield server
+
+
+@pytest.fixture
+def pbs(running_server):
+    """A running, empty server."""
+    running_server.wipe()
+    return running_server
+
+
+@pytest.fixture
+def torque(pbs):
+    """The same, for a test that concerns Torque alone."""
+    return pbs
+
+
+@pytest.fixture
+def openpbs(pbs):
+    return pbs
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "openpbs_only: a case that Torque has no counterpart of")
+
+
+def _concerns_the_other_flavor(item):
+    if "running_server" not in item.fixturenames:
+        return False
+    flavor = FLAVOR_OF[item.callspec.params["running_server"]]
+    wanted = set(servers.FLAVORS) & set(item.fixturenames)
+    if item.get_closest_marker("openpbs_only"):
+        wanted = {"openpbs"}
+    return bool(wanted) and flavor not in wanted
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not _concerns_the_other_flavor(item)]
