@@ -141,13 +141,14 @@ def last_reload() -> float:
 
 def journal(unit: str, since: float) -> List[str]:
     """The unit's last lines. systemd's remarks on unit files are left out, because they quote values."""
-    argv = ["journalctl", f"--unit={unit}", f"--since=@{since:.6f}", f"--lines={JOURNAL_LINES}", "--output=cat", "-q"]
+    # With --since and without --reverse, --lines gives the first lines.
+    selection = [f"--unit={unit}", f"--since=@{since:.6f}", "--reverse", f"--lines={JOURNAL_LINES}"]
     try:
         commands.run(["journalctl", "--sync"], seconds=10)
-        lines = commands.run(argv, seconds=10).stdout.splitlines()
+        lines = commands.run(["journalctl", "--quiet", "--output=cat", *selection], seconds=10).stdout.splitlines()
     except HpcError as error:
         return [f"(no journal: {error})"]
-    return [line for line in lines if line.strip() and not re.match(r"/\S+:\d+: ", line)][-JOURNAL_LINES:]
+    return [line for line in reversed(lines) if line.strip() and not re.match(r"/\S+:\d+: ", line)][-JOURNAL_LINES:]
 
 
 def verify(unit: str, texts: Mapping[str, str], root: str) -> Optional[commands.Output]:

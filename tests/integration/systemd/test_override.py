@@ -114,11 +114,14 @@ def test_all_faults_come_together_each_with_its_place(demo):
 def test_a_service_that_dies_is_rolled_back(host, demo, restart):
     demo.install(SLEEPER + f"Restart={restart}\nRestartSec=2\n").override(content=LIMIT, restart=True)
     before = host.snapshot(UNITS)
-    bad = {"ExecStart": "/bin/sh -c 'echo cannot use $TOKEN; sleep 0.1; exit 7'", "Environment": {"TOKEN": "s3%cret"}}
+    bad = {
+        "ExecStart": "/bin/sh -c 'seq 50; echo cannot use $TOKEN; sleep 0.1; exit 7'",
+        "Environment": {"TOKEN": "s3%cret"},
+    }
     result = demo.override(bad, restart=True, settle=1, fails=True)
     assert (result["rolled_back"], result["changed"]) == (True, False)
     assert "Result=exit-code, exit status 7" in result["msg"]
-    assert "cannot use (hidden)" in result["msg"]
+    assert "\n  50\n  cannot use (hidden)\n" in result["msg"]
     assert "cret" not in json.dumps(result)
     assert (host.snapshot(UNITS), demo.open_files) == (before, 4096)
     assert did(demo.override(content=LIMIT, restart=True)) == set()
