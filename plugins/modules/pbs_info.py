@@ -36,6 +36,7 @@ flavor:
 config:
   description:
     - C(pbsserver_flavor), C(pbsserver_resources), C(pbsserver_attributes), C(pbsserver_queues) and C(pbsserver_nodes).
+    - Torque values that are outside the usual range come as C(pbsserver_extended_att), or a queue's C(extended_att).
     - On the server's own host, also C(pbsserver_env), and C(pbsserver_submitfilter) if it is where the role keeps it.
   returned: success
   type: dict

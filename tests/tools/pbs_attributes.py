@@ -33,8 +33,8 @@ that the flavour lacks the attribute. Names ignore letter case. Any other attrib
 | flags | letters in any order | they have the same letters |
 | host name | a short or full name | the server's is the same, or its full form |
 
-A range never binds a value that the server already holds. A purge spares an attribute that has a default, cannot be
-unset or comes from a MoM.
+A range never binds a value that the server already holds. On Torque, a server or queue attribute may also leave its
+range through `extended_att`. A purge spares an attribute that has a default, cannot be unset or comes from a MoM.
 """
 
 

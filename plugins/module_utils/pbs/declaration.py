@@ -22,6 +22,8 @@ class Setting(NamedTuple):
 
     value: str
     place: str
+    #: It came through extended_att.
+    extended: bool = False
 
 
 class Edit(NamedTuple):
@@ -278,7 +280,7 @@ class Reader:
                 elif spec:
                     text = self._value(spec, name, value, where)
                     if text is not None:
-                        self._add(settings, kind, name, Setting(text, where))
+                        self._add(settings, kind, name, Setting(text, where, extended=True))
                         edits = [edit for edit in edits if edit.attribute != name]
         return tuple(edits)
 

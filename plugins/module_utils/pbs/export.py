@@ -22,6 +22,13 @@ def variables(state: State, findings: Findings) -> Dict[str, Any]:
                 findings.warn("", f"The {kind} attribute {attribute} is not known, and is left out.")
         return _typed(schema, kind, target.settable(schema, kind, name, held), findings)
 
+    def entry(kind: str, name: str, held: Attributes) -> Dict[str, Any]:
+        """What is outside the table's range goes through extended_att, so that an empty server takes it too."""
+        found = values(kind, name, held)
+        unusual = [attribute for attribute in found if schema.is_unusual(kind, attribute, held[attribute])]
+        extended = [{"attribute": attribute, "value": found.pop(attribute)} for attribute in unusual]
+        return {"attributes": found, **({"extended_att": extended} if extended else {})}
+
     alike: Dict[Tuple[Tuple[str, str], ...], List[str]] = {}
     for name, held in state["node"].items():
         alike.setdefault(tuple(sorted(target.settable(schema, "node", name, held).items())), []).append(name)
@@ -29,10 +36,10 @@ def variables(state: State, findings: Findings) -> Dict[str, Any]:
     return {
         "pbsserver_flavor": state.flavor,
         "pbsserver_resources": {name: values("resource", name, held) for name, held in state["resource"].items()},
-        "pbsserver_attributes": values("server", "", state["server"][""]),
-        "pbsserver_queues": {name: {"attributes": values("queue", name, held)} for name, held in queues.items()},
+        **{f"pbsserver_{key}": part for key, part in entry("server", "", state["server"][""]).items()},
+        "pbsserver_queues": {name: entry("queue", name, held) for name, held in queues.items()},
         "pbsserver_nodes": {
-            item: {"attributes": values("node", members[0], state["node"][members[0]])}
+            item: entry("node", members[0], state["node"][members[0]])
             for members in alike.values()
             for item in names.ranges(members)
         },

@@ -78,7 +78,7 @@ class _Guard:
             if value and (place, name) not in self._judged:
                 self._judged.add((place, name))
                 self._text(change.kind, name, value, place)
-                self._allowed(change.kind, name, value, place)
+                self._allowed(change, name, value, place)
 
     def _text(self, kind: str, name: str, value: str, place: str) -> None:
         problem = directives.why_unquotable(self.schema.flavor, value, directives.is_note(self.schema, kind, name))
@@ -95,18 +95,22 @@ class _Guard:
         elif name in ("managers", "operators") and not all("@" in piece for piece in pieces):
             self.findings.fault(place, "expected entries such as alice@head.example.org, with the host's full name")
 
-    def _allowed(self, kind: str, name: str, value: str, place: str) -> None:
-        spec = self.schema.spec(kind, name)
-        if spec and spec.harm:
-            (self.findings.fault if self.state.known else self.findings.missing)(place, f"cannot be set: {spec.harm}")
-        if not spec or not re.fullmatch(r"-?[0-9]{1,20}", value):
+    def _allowed(self, change: Change, name: str, value: str, place: str) -> None:
+        spec = self.schema.spec(change.kind, name)
+        # A server that we have not seen may already hold the value.
+        unless_held = self.findings.fault if self.state.known else self.findings.missing
+        if not spec:
             return
-        # An unseen server may already hold the value, unless the range is the server's own.
-        report = self.findings.fault if self.state.known or kind == "node" or spec.high else self.findings.missing
-        if spec.low is not None and int(value) < spec.low:
-            report(place, f"expected at least {spec.low}, got {value}")
-        if spec.high is not None and int(value) > spec.high:
-            report(place, f"expected at most {spec.high}, got {value}")
+        if spec.harm:
+            unless_held(place, f"cannot be set: {spec.harm}")
+        elif self.schema.is_unusual(change.kind, name, value):
+            setting = self.declaration[change.kind].objects[change.name].settings.get(name)
+            if not (setting and setting.extended):
+                unless_held(place, f"expected at least {spec.low}, got {value}; if you mean it, use extended_att")
+        elif spec.low is not None and datatypes.exceeds(datatypes.INTEGER, str(spec.low), value):
+            self.findings.fault(place, f"expected at least {spec.low}, got {value}")
+        elif spec.high is not None and datatypes.exceeds(datatypes.INTEGER, value, str(spec.high)):
+            self.findings.fault(place, f"expected at most {spec.high}, got {value}")
 
     def resource(self, change: Change) -> None:
         after = change.after

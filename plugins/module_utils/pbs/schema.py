@@ -7,7 +7,7 @@ from typing import Dict, Mapping, Optional, Tuple
 
 from ..errors import suggestion
 from . import table
-from .datatypes import ANY, LIMIT_OF, STRING
+from .datatypes import ANY, INTEGER, LIMIT_OF, STRING, exceeds
 from .state import State
 from .table import OPENPBS, TITLES, TORQUE, Spec
 
@@ -90,6 +90,13 @@ class Schema:
         if name.partition(".")[0] in table.OLD_LIMITS:
             return "old"
         return "new" if self.type(kind, name).startswith(LIMIT_OF) else ""
+
+    def is_unusual(self, kind: str, name: str, value: str) -> bool:
+        """Whether a value is below the range of Quattor's schema, which Torque itself does not enforce."""
+        spec = self.spec(kind, name)
+        if self.flavor != TORQUE or kind == "node" or not spec or spec.low is None:
+            return False
+        return exceeds(INTEGER, str(spec.low), value)
 
     def why_unknown(self, kind: str, name: str) -> str:
         """The message for a name that this flavour lacks."""

@@ -124,7 +124,12 @@ def _assignments(writes: Attributes) -> List[Dict[str, str]]:
 
 
 def _entry(schema: Schema, change: Change) -> Dict[str, Any]:
-    outside = {name: value for name, value in change.writes.items() if not schema.spec(change.kind, name)}
+    kind = change.kind
+    outside = {
+        name: value
+        for name, value in change.writes.items()
+        if not schema.spec(kind, name) or schema.is_unusual(kind, name, value)
+    }
     inside = {name: value for name, value in change.writes.items() if name not in outside}
     return {"attributes": inside, "extended_att": _assignments(outside)}
 

@@ -122,6 +122,16 @@ def test_exported_variables_apply_unchanged_and_rebuild():
     ]
 
 
+def test_a_value_outside_its_range_is_exported_so_that_it_rebuilds():
+    state = server(T, attributes={"tcp_timeout": "0"}, queue={"q": {"Priority": "-5"}})
+    config = {name.removeprefix("pbsserver_"): value for name, value in export.variables(state, Findings()).items()}
+    assert lines(state, **config) == []
+    expected = ['create queue q Priority = "-5"', "set server tcp_timeout = 0"]
+    assert lines(T, **config) == expected
+    found = stages(T, **config)
+    assert lines(T, queues=found["queues"], extended_att=found["server"]) == expected
+
+
 @given(st.sets(st.from_regex(r"[ab][0-9]{0,3}(\[[0-9]\])?(\.x[0-9]?)?", fullmatch=True), max_size=20))
 def test_ranges_expand_to_the_names_that_they_came_from(nodes):
     assert sorted(name for item in names.ranges(nodes) for name in names.expand(item)) == sorted(nodes)
