@@ -1,21 +1,24 @@
 # Every target sets up what it needs: uv under .tools, the environment under .venv and, as root, system packages.
 UV := .tools/uv/bin/uv
 PYTEST := pytest $(ARGS)
+QUICK := not soak and not matrix
 SYSTEM_PACKAGES := apt-utils debian-archive-keyring git iproute2 mmdebstrap openssh-client socat systemd-container
 ROOT := $(filter 0,$(shell id -u))
+DIST := dist
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # The Debian release of the throwaway hosts: bookworm (12) or trixie (13).
 export BATCHYARD_SUITE := $(or $(SUITE),$(BATCHYARD_SUITE),bookworm)
 
-.PHONY: test lint unit integration soak bench demo system clean
+.PHONY: test lint unit integration sanity matrix other-core soak bench demo docs snapshot dist system clean
 
 test: lint unit
 ifneq ($(ROOT)$(CI),)
 	$(MAKE) --no-print-directory integration
 else
-	$(PYTEST) tests/integration -m "not hosts and not soak"
-	@echo "Left out, because they need root: the tests on throwaway hosts, molecule among them."
+	$(PYTEST) tests/integration -m "not hosts and $(QUICK)" -n 3 --dist loadfile
+	@echo "Left out, because throwaway hosts need root (file: number of tests):"
+	@pytest tests/integration -m "hosts and $(QUICK)" --collect-only -qq
 endif
 
 lint: .venv/ready
@@ -25,10 +28,23 @@ lint: .venv/ready
 	ansible-lint --offline --profile production
 
 unit: .venv/ready
-	$(PYTEST) tests/unit -q -m "not soak"
+	$(PYTEST) tests/unit -q -m "$(QUICK)"
 
 integration: .venv/ready system
-	$(PYTEST) tests/integration -m "not soak" -n 3 --dist loadfile --durations 10
+	$(PYTEST) tests/integration -m "$(QUICK)" -n 3 --dist loadfile --durations 10
+
+sanity: .venv/ready
+	$(PYTEST) tests/integration/release/test_publishing.py
+
+# CI=true makes a Python that cannot be had a failure.
+matrix: .venv/ready system
+	CI=true $(PYTEST) tests/integration/release/test_installed.py -v
+
+# The tests of what runs on the controller, under another ansible-core: make other-core CORE=2.15
+other-core: .venv/ready system
+	python -m tests.tools.environments "$(CORE)" .tools/core-$(CORE)
+	BATCHYARD_ANSIBLE_BIN=$(CURDIR)/.tools/core-$(CORE)/bin $(PYTEST) -m "$(QUICK)" -n 3 --dist loadfile \
+		tests/integration/awx tests/integration/fleet tests/integration/oar/test_inventory.py
 
 soak: .venv/ready system
 	$(PYTEST) tests/unit tests/integration -m soak
@@ -39,6 +55,17 @@ bench: .venv/ready system
 demo: .venv/ready system
 	python -m tests.hosts.demo
 
+docs: .venv/ready
+	python -m tests.tools.reference
+	python -m tests.tools.pbs_attributes
+
+snapshot: .venv/ready
+	python -m tests.tools.interface
+
+dist: .venv/ready
+	ansible-galaxy collection build --force --output-path $(DIST)
+	$(UV) build --quiet --wheel --python .venv --out-dir $(DIST)
+
 system:
 	@test -n "$(ROOT)" || { echo "Throwaway hosts need root." >&2; exit 1; }
 	@dpkg -s $(SYSTEM_PACKAGES) >/dev/null 2>&1 || { apt-get update -q && \
@@ -46,7 +73,7 @@ system:
 
 $(UV):
 	python3 -m venv .tools/uv
-	.tools/uv/bin/pip install --quiet uv
+	.tools/uv/bin/pip install --quiet "uv~=0.13.0"
 
 .venv/ready: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python python3 .venv

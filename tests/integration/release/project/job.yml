@@ -1,0 +1,3 @@
+---
+plugin: batchyard.hpc.oar_job
+file: resources.txt

@@ -1,0 +1,83 @@
+"""The collection's plugins and roles as ansible-doc sees them, with their documentation fragments merged."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+from ansible.plugins.doc_fragments import constructed
+
+from tests.hosts.lab import REPOSITORY
+
+PREFIX = "batchyard.hpc."
+KINDS = ("role", "module", "filter", "inventory")
+
+
+class Entry(NamedTuple):
+    kind: str
+    name: str
+    #: DOCUMENTATION, or a role's main entry point.
+    doc: dict
+    examples: str = ""
+    returns: dict | None = None
+    #: A role's other entry points.
+    entry_points: dict | None = None
+
+    @property
+    def options(self):
+        return self.doc.get("options") or {}
+
+
+@functools.cache
+def entries():
+    argv = [Path(sys.executable).parent / "ansible-doc", "--metadata-dump", PREFIX.rstrip(".")]
+    env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(REPOSITORY / ".dev")}
+    done = subprocess.run(argv, env=env, input="", capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    dump = json.loads(done.stdout)["all"]
+    assert {kind for kind, found in dump.items() if found} <= {*KINDS, "keyword"}, "add the new kind to KINDS"
+    return [
+        _entry(kind, name.removeprefix(PREFIX), data) for kind in KINDS for name, data in sorted(dump[kind].items())
+    ]
+
+
+def of_kind(kind):
+    return {entry.name: entry for entry in entries() if entry.kind == kind}
+
+
+def playbooks():
+    return sorted(path.stem for path in REPOSITORY.glob("playbooks/*.yml"))
+
+
+def walk(fields, prefix=""):
+    """Each option or return value with its dotted name, followed by those inside it."""
+    for name, field in (fields or {}).items():
+        yield prefix + name, field
+        inner = field.get("suboptions") or field.get("options") or field.get("contains")
+        yield from walk(inner, f"{prefix}{name}.")
+
+
+def type_of(field):
+    return field.get("type", "str") + (f" of {field['elements']}" if "elements" in field else "")
+
+
+def _entry(kind, name, data):
+    if kind == "role":
+        # ansible-doc sorts the variables, and the file groups them by subject.
+        points = yaml.safe_load((REPOSITORY / "roles" / name / "meta/argument_specs.yml").read_text())["argument_specs"]
+        return Entry(kind, name, points.pop("main"), entry_points=points)
+    doc = _without_ansibles_text(data["doc"]) if kind == "inventory" else data["doc"]
+    return Entry(kind, name, doc, data["examples"], data["return"])
+
+
+def _without_ansibles_text(doc):
+    """The options of a constructed inventory are Ansible's, and change with its version."""
+    fragment = yaml.safe_load(constructed.ModuleDocFragment.DOCUMENTATION)
+    pointer = "As in P(ansible.builtin.constructed#inventory)."
+    theirs = {name: {"type": option["type"], "description": pointer} for name, option in fragment["options"].items()}
+    notes = [note for note in doc.get("notes", []) if note not in fragment.get("notes", [])]
+    return {**doc, "options": {**doc["options"], **theirs}, "notes": notes}

@@ -1,0 +1,51 @@
+"""The public interface as a set of lines, and the snapshot of it that users rely on. Usage: make snapshot.
+
+That only adds lines. To break a promise, in a new major version, delete its line by hand.
+"""
+
+import json
+
+import yaml
+
+from ansible_collections.batchyard.hpc.plugins.module_utils.oar import options as oarprint
+from tests.hosts.lab import REPOSITORY
+from tests.tools import catalog
+
+SNAPSHOT = REPOSITORY / "tests/data/interface.txt"
+
+
+def describe(entry):
+    subject = f"{entry.kind} {entry.name}"
+    yield subject
+    yield from (f"{subject} has the entry point {name}" for name in entry.entry_points or {})
+    if "positional" in entry.doc:
+        names = entry.doc["positional"].split(",")
+        yield from (f"{subject} argument {place} is {name.strip()}" for place, name in enumerate(names, 1))
+    for name, option in catalog.walk(entry.options):
+        yield f"{subject} option {name}: {catalog.type_of(option)}{', required' if option.get('required') else ''}"
+        yield from (f"{subject} option {name} takes {choice}" for choice in option.get("choices", []))
+        yield from (f"{subject} option {name} is also {alias}" for alias in option.get("aliases", []))
+        yield from (f"{subject} option {name} reads {variable['name']}" for variable in option.get("vars", []))
+        if option.get("default") is not None:
+            yield f"{subject} option {name} defaults to {json.dumps(option['default'], sort_keys=True)}"
+    for name, value in catalog.walk(entry.returns):
+        yield f"{subject} returns {name}: {catalog.type_of(value)}"
+
+
+def current():
+    groups = yaml.safe_load((REPOSITORY / "meta/runtime.yml").read_text())["action_groups"]
+    return {
+        *(line for entry in catalog.entries() for line in describe(entry)),
+        *(f"playbook {name}" for name in catalog.playbooks()),
+        *(f"action group {group} holds {name}" for group, names in groups.items() for name in names),
+        *(f"command oarprint --{name}: {'switch' if name in oarprint.SWITCHES else 'str'}" for name in oarprint.NAMES),
+        *(f"command oarprint -{letter} is --{name}" for letter, name in oarprint.LETTERS.items()),
+    }
+
+
+def promised():
+    return set(SNAPSHOT.read_text().splitlines()) if SNAPSHOT.exists() else set()
+
+
+if __name__ == "__main__":
+    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(promised() | current())))
