@@ -51,7 +51,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 gid:
-  description: The number of the group of C(/dev/kfd). It is null if no group is given and the node does not exist.
+  description: The number of the group of C(/dev/kfd). It is null while the node or the group does not exist.
   returned: success
   type: int
   sample: 110

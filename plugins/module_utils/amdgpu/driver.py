@@ -58,7 +58,7 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     access = declare(params, findings) if present else Access()
     root = values.absolute_path(params["sysfs_root"], "sysfs_root", findings)
     findings.refuse_if_faulty()
-    gid = None if access.group is None else values.group_id(access.group, "device_group", findings)
+    gid = _group_id(access.group, findings)
     load = present and params["load"]
 
     result = Plan()
@@ -68,12 +68,19 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     render_nodes = [f"/dev/dri/{gpu.render_node}" for gpu in sysfs.discover(root) if gpu.render_node]
     for path in filter(os.path.exists, [KFD_NODE, *render_nodes]):
         _plan_node(result, path, access.mode, gid)
-    result.result["gid"] = _kfd_gid() if gid is None else gid
+    result.result["gid"] = _kfd_gid() if access.group is None else gid
     # With no systemd running this is an image being built, on some other machine's kernel.
     if load and not os.path.isdir(os.path.join(root, "module/amdgpu")) and os.path.isdir("/run/systemd/system"):
         result.changes.append("the amdgpu driver is not loaded")
         result.steps.append(Step("load the amdgpu driver", partial(_load, result, gid)))
     return result
+
+
+def _group_id(group: Optional[str], findings: Findings) -> Optional[int]:
+    """None also for a group that does not exist, which only a preview gets past."""
+    warnings = len(findings.warnings)
+    gid = None if group is None else values.group_id(group, "device_group", findings)
+    return gid if len(findings.warnings) == warnings else None
 
 
 def _rules(access: Access) -> str:

@@ -24,11 +24,9 @@ argument_specs:
           - A binary to install in place of the package, as a URL that the hosts download or a file on the controller.
           - A relative path is sought where Ansible seeks files, and then beside the inventory.
         type: str
-        default: ""
       amd_k8s_device_plugin_checksum:
         description: The SHA-256 of O(amd_k8s_device_plugin_src), which needs it. It may start with C(sha256:).
         type: str
-        default: ""
       amd_k8s_device_plugin_libraries:
         description: The packages of the libraries that the plugin links. If not given, those of libdrm and hwloc.
         type: list
@@ -37,7 +35,6 @@ argument_specs:
         description: More packages to install, such as C(rocm-smi) and C(rocminfo).
         type: list
         elements: str
-        default: []
       amd_k8s_device_plugin_flags:
         description: The plugin's flags. They replace the default ones.
         type: dict
@@ -46,34 +43,30 @@ argument_specs:
         description: Arguments to put after the flags.
         type: list
         elements: str
-        default: []
       amd_k8s_device_plugin_expected_gpus:
         description: The number of devices that a host must have. Each partition counts as one.
         type: raw
       amd_k8s_device_plugin_wrapper_content:
         description: The text of a wrapper of your own, in place of one that waits for the driver and the kubelet.
         type: str
-        default: ""
       amd_k8s_device_plugin_restart:
         description: Restart a running plugin when it is out of date or not registered.
         type: bool
         default: true
       amd_k8s_device_plugin_wait:
         description: Seconds to wait for the kubelet, and for it to report the devices. V(0) does not ask it at all.
-        type: int
+        type: raw
         default: 60
       amd_k8s_device_plugin_load_driver:
         description: Load amdgpu now and at every boot.
         type: bool
         default: true
       amd_k8s_device_plugin_device_mode:
-        description: The mode of C(/dev/kfd) and the render nodes, such as V("0660"). If empty, the distribution's.
+        description: The mode of C(/dev/kfd) and the render nodes, such as V("0660"). If not given, the distribution's.
         type: raw
-        default: ""
       amd_k8s_device_plugin_device_group:
-        description: Their group, by name or number. If empty, the distribution's.
+        description: Their group, by name or number. If not given, the distribution's.
         type: str
-        default: ""
       amd_k8s_device_plugin_unit:
         description: The service's name. The role writes a unit if there is none.
         type: str

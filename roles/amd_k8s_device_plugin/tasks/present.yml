@@ -21,15 +21,15 @@
 
 - name: Load the driver and set access to the GPUs
   batchyard.hpc.gpu_driver:
-    load: "{{ omit if amd_k8s_device_plugin_load_driver in [none, ''] else amd_k8s_device_plugin_load_driver }}"
-    device_mode: "{{ amd_k8s_device_plugin_device_mode }}"
+    load: "{{ amd_k8s_device_plugin_load_driver }}"
+    device_mode: "{{ amd_k8s_device_plugin_device_mode | default(omit, true) }}"
     device_group: "{{ omit if amd_k8s_device_plugin_device_group in [none, ''] else amd_k8s_device_plugin_device_group }}"
     sysfs_root: "{{ amd_k8s_device_plugin_sysfs_root | default(omit, true) }}"
   register: __amd_k8s_device_plugin_driver
 
 - name: Run the plugin, and see it registered with the kubelet
   batchyard.hpc.gpu_device_plugin:
-    flags: "{{ omit if amd_k8s_device_plugin_flags in [none, ''] else amd_k8s_device_plugin_flags }}"
+    flags: "{{ amd_k8s_device_plugin_flags }}"
     extra_args: "{{ amd_k8s_device_plugin_extra_args | default(omit, true) }}"
     expected_gpus: "{{ omit if amd_k8s_device_plugin_expected_gpus in [none, ''] else amd_k8s_device_plugin_expected_gpus }}"
     unit: "{{ amd_k8s_device_plugin_unit | default(omit, true) }}"
@@ -38,7 +38,7 @@
     checksum: "{{ amd_k8s_device_plugin_checksum if __amd_k8s_device_plugin_src else omit }}"
     wrapper: "{{ amd_k8s_device_plugin_wrapper | default(omit, true) }}"
     wrapper_content: "{{ amd_k8s_device_plugin_wrapper_content | default(omit, true) }}"
-    restart: "{{ omit if amd_k8s_device_plugin_restart in [none, ''] else amd_k8s_device_plugin_restart }}"
+    restart: "{{ amd_k8s_device_plugin_restart }}"
     wait: "{{ omit if amd_k8s_device_plugin_wait in [none, ''] else amd_k8s_device_plugin_wait }}"
     kubelet_dir: "{{ amd_k8s_device_plugin_kubelet_dir | default(omit, true) }}"
     sysfs_root: "{{ amd_k8s_device_plugin_sysfs_root | default(omit, true) }}"

@@ -57,7 +57,8 @@ def test_0666_lets_in_everybody_and_absent_removes_the_files(host):
 
 def test_a_misspelt_group_is_refused_but_can_be_previewed(host):
     assert "did you mean render" in driver(host, device_group="rendr")["msg"]
-    assert driver(host, check=True, device_group="rendr")["changed"]
+    preview = driver(host, check=True, device_group="rendr")
+    assert (preview["changed"], preview["gid"]) == (True, None)
     assert not host.exists(MODULES)
 
 

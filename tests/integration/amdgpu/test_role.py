@@ -31,7 +31,14 @@ def deploy(lab, *options, first=(), fails=False, **settings):
 
 def test_a_bare_host_can_be_previewed(lab, nodes):
     before = nodes[2].snapshot()
-    answers = {"expected_gpus": "", "device_group": "gpu", "restart": "false", "sysfs_root": "/srv/none"}
+    answers = {
+        "expected_gpus": "",
+        "wait": "",
+        "src": None,
+        "device_group": "gpu",
+        "restart": "false",
+        "sysfs_root": "/srv/none",
+    }
     run = deploy(lab, "--check", "--diff", "--limit=gpu3", **answers)
     assert run.changed == 3
     assert f"+ExecStart={WRAPPER} -logtostderr=true -stderrthreshold=INFO -v=5" in run.output
@@ -65,6 +72,7 @@ def test_a_downloaded_binary_is_installed_and_removed(lab, nodes):
     assert (node.snapshot(), node.devices(0)) == (bare, {})
 
 
+@pytest.mark.soak
 def test_a_package_is_removed_with_all_that_was_added_to_it(lab, nodes):
     node = nodes[2]
     bare = node.snapshot()

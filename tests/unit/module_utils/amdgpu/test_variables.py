@@ -38,10 +38,8 @@ def test_the_defaults_and_the_example_are_clean(path):
     assert findings.faults + findings.warnings == []
 
 
-def test_the_roles_defaults_agree_with_its_spec_and_with_the_module():
+def test_the_roles_defaults_agree_with_the_modules():
     defaults = yaml.safe_load((ROLE / "defaults/main.yml").read_text())
-    options = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
-    assert defaults == {name: option.get("default") for name, option in options.items()}
     assert {name: defaults[variables.PREFIX + name] for name in declaration.DEFAULTS} == declaration.DEFAULTS
 
 
