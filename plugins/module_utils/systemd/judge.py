@@ -42,7 +42,8 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     if state.get("FragmentPath").startswith("/run/"):
         # verify does not see what generators made, such as the mounts of fstab.
         staged.setdefault(fragment, read_text(state.get("FragmentPath")))
-    output = systemctl.verify(unit, staged, names.ROOT)
+    is_scope = name.type == "scope"
+    output = _verify_scope(name, texts) if is_scope else systemctl.verify(unit, staged, names.ROOT)
     absent = re.compile(rf"Unit (file )?({re.escape(unit)}|{re.escape(state.name)}) (not found|is masked)")
     stand_in = bool(output and absent.search(output.stderr))
     if stand_in:
@@ -52,7 +53,27 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     if output is None:
         found.warn(verdict.place, "systemd-analyze is not installed, so the text was not checked")
     else:
-        verdict.read(output, unit, lines_only=stand_in)
+        verdict.read(output, unit, lines_only=stand_in or is_scope)
+
+
+def _verify_scope(name: names.Name, texts: Mapping[str, Text]) -> Optional[commands.Output]:
+    """No scope loads from a file. So a service judges the values, and systemd's own list the keys."""
+    other = {"[Scope]": "[Service]", "[Service]": "[Scope]", "'Scope'": "'Service'", "'Service'": "'Scope'"}
+    swap = functools.partial(re.compile("|".join(map(re.escape, other))).sub, lambda match: other[match.group()])
+    service = names.Name("batchyard_scope", "service")
+    staged = {path.replace(name.directory, service.directory): swap(source.text) for path, source in texts.items()}
+    staged[f"{names.ROOT}/{service}"] = "[Service]\nExecStart=/bin/true\n"
+    output = systemctl.verify(str(service), staged, names.ROOT)
+    if output is None:
+        return None
+    said = swap(output.stderr).replace(service.directory, name.directory).replace(str(service), name.example)
+    keys = known_keys()
+    only_for_services = set(keys.get("Service", [])) - set(keys.get("Scope", []))
+    for path, source in texts.items():
+        for line in unitfile.parse(source.text):
+            if line.section == "Scope" and line.key in only_for_services:
+                said += f"\n{path}:{line.last}: Unknown key '{line.key}' in section [Scope]."
+    return output._replace(stderr=said)
 
 
 def hint(line: Line, unit_type: str, keys: Dict[str, List[str]]) -> str:

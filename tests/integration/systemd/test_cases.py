@@ -1,6 +1,7 @@
 """Drop-ins whose fate was recorded on systemd 252. The verdicts are model-labelled. BATCHYARD_SUITE picks a version."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -118,7 +119,9 @@ def expect_acceptance(member, args, warning, effective):
     assert did(member.override(**args)) == set()
     shown = member.host.sh(["systemctl", "show", "-p", ",".join(effective), member.name]) if effective else ""
     for key, value in effective.items():
-        assert comparable(shown_value(shown, key)) == comparable(value)
+        # A unit that sets no Nice has that of whoever runs the tests.
+        expected = str(os.nice(0)) if (key, value) == ("Nice", "0") else value
+        assert comparable(shown_value(shown, key)) == comparable(expected)
 
 
 def shown_value(shown, key):

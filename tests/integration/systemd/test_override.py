@@ -258,6 +258,14 @@ def test_no_unit_of_a_stock_host_raises_a_false_alarm(lab):
     assert {name: result["msg"] for name, result in results.items() if result["failed"]} == {}
 
 
+def test_a_scope_is_judged_although_none_loads_from_a_file(host):
+    scope = Demo(host, "init.scope")
+    result = scope.override(content="[Scope]\nTasksMax=9999\nNice=5\nMemoryMax=4Gi\n[Service]\nUMask=0\n", fails=True)
+    assert {fault["place"] for fault in result["faults"]} == {f"content, line {number}" for number in (3, 4, 5)}
+    assert did(scope.override(content="[Scope]\nTasksMax=9999\n", restart=True)) == {"changed", "reloaded"}
+    assert scope.show("TasksMax") == "9999"
+
+
 def test_a_generated_unit_is_judged(host):
     host.run("echo 'tmpfs /mnt/scratch tmpfs noauto' >> /etc/fstab && systemctl daemon-reload")
     mount = Demo(host, "mnt-scratch.mount")
