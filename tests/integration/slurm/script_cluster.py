@@ -43,7 +43,7 @@ class Cluster:
         self.wait_for_jobs()
         self.head.run("scontrol update nodename=n1 state=resume", check=False)
         wait_until_idle(self.head)
-        self.node.sh(f"rm -rf {ROOT} /run/batchyard; install -m 666 /dev/null {TRACE}")
+        self.node.sh(f"rm -rf {ROOT} /run/batchyard /run/gate; install -m 666 /dev/null {TRACE}")
         self.apply(declare())
 
     def wait_for_jobs(self):

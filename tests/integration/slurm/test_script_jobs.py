@@ -91,7 +91,6 @@ def test_a_good_change_passes_the_canary_once(cluster):
 def test_a_failed_canary_leaves_the_node_as_it_was(cluster, broken, words):
     before = cluster.node.snapshot(ROOT)
     result = cluster.apply(declare(**broken, canary=True), fails=True)
-    print(result["msg"])
     assert [word for word in words if word not in result["msg"]] == []
     assert (result["rolled_back"], result["changed"]) == (True, False)
     assert cluster.node.snapshot(ROOT) == before
@@ -174,13 +173,13 @@ def test_a_command_that_hangs_is_ended_and_the_scripts_go_back(cluster):
 @pytest.mark.parametrize(("victim", "daemon"), [("head", "slurmctld"), ("node", "slurmd")])
 def test_a_daemon_that_dies_under_the_canary_leaves_the_former_scripts(cluster, victim, daemon):
     host, before = getattr(cluster, victim), cluster.node.snapshot(ROOT)
-    arguments = declare(prolog={"10-a": script("new", "/bin/sleep 3")}, canary=True, canary_timeout=10)
+    arguments = declare(prolog={"10-a": script("new", GATE)}, canary=True, canary_timeout=20)
     with ThreadPoolExecutor() as pool:
         applying = pool.submit(cluster.apply, arguments, fails=True)
         wait_for(lambda: cluster.node.read(TRACE), "the prolog to start")
         host.sh(f"systemctl kill --signal=KILL {daemon}")
+        cluster.node.sh("touch /run/gate")
         result = applying.result()
     host.sh(f"systemctl start {daemon}")
-    print(result["msg"])
     assert cluster.node.snapshot(ROOT) == before
     assert "batchyard-canary-" in result["not_restored"][0]

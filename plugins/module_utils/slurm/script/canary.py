@@ -87,7 +87,11 @@ class Canary:
                 _kill_scripts(job)
             return not jobs
 
-        if self._submitted and not runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2):
+        try:
+            gone = not self._submitted or runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2)
+        except HpcError as error:
+            raise HpcError(f"the job {self._name} may still be in the queue: {error}") from error
+        if not gone:
             raise HpcError(f"the job {self._name} is cancelled, but has not left the queue")
 
     def resume(self) -> None:
