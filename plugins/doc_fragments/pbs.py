@@ -16,7 +16,9 @@ options:
     choices: [auto, torque, openpbs]
     default: auto
   timeout:
-    description: Seconds to wait for a command. A batch gets two more for each directive after its first.
+    description:
+      - Seconds to wait for a command.
+      - A batch gets two more for each directive after its first, or ten if that creates or deletes a node.
     type: int
     default: 60
 requirements:

@@ -23,8 +23,9 @@ CLIENT_ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "timeout": {"type": "int", "default": 60},
 }
 USUAL_DIRECTORIES = ("/opt/pbs/bin", "/usr/local/bin", "/opt/torque/bin")
-#: Creating a node can take OpenPBS a good part of a second.
 SECONDS_PER_DIRECTIVE = 2
+#: Torque sleeps two seconds for each node that it deletes, and OpenPBS creates one the slower the more it has.
+SECONDS_PER_NODE = 10
 NODES_PER_COMMAND = 2000
 
 
@@ -130,7 +131,10 @@ class Client:
             handle.write("".join(line + "\n" for line in directives).encode("utf-8", "replace"))
             handle.flush()
             argv = ["/bin/sh", "-c", 'exec "$@" < "$0"', handle.name, os.path.join(self.binpath, "qmgr")]
-            seconds = self.seconds + SECONDS_PER_DIRECTIVE * (len(directives) - 1)
+            seconds = self.seconds + sum(
+                SECONDS_PER_NODE if line.startswith(("create node", "delete node")) else SECONDS_PER_DIRECTIVE
+                for line in directives[1:]
+            )
             try:
                 output = commands.run(argv + (["-a", "-e"] if stop_at_error else []), seconds=seconds)
             except commands.TimedOut:
