@@ -20,7 +20,7 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
         super().run(tmp, task_vars)
-        path = self.validate_argument_spec(ARGUMENTS)[1]["json"]
+        path = self.validate_argument_spec(ARGUMENTS)[1]["json"]  # type: ignore[no-untyped-call]
         context = task_vars or {}
         report = drift.report({host: context["hostvars"].raw_get(host) for host in context["ansible_play_hosts_all"]})
         if not report["counts"]["hosts"]:

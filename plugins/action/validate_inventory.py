@@ -24,7 +24,7 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
         super().run(tmp, task_vars)
-        options = self.validate_argument_spec(ARGUMENTS)[1]
+        options = self.validate_argument_spec(ARGUMENTS)[1]  # type: ignore[no-untyped-call]
         context = task_vars or {}
         validation = Validation(self._loader, options["pbs_flavor"], values.entries(options["ignore_variables"]))
         for host in context["ansible_play_hosts_all"]:

@@ -199,7 +199,7 @@ def test_a_template_is_rendered_once_unless_it_depends_on_the_host(inventory, tm
         "spool: /var/spool/slurmd",
     ]
     inventory.write("group_vars/slurmd.yml", "\n".join([shared, *varying]))
-    inventory.write("host_vars/n2.yml", "spool: relative")
+    inventory.write("host_vars/n2.yml", "spool: /scratch")
     inventory.write("hosts.yml", "slurmd: {hosts: {'n[1:5]': }}")
     run = inventory.validate(fails=True)
     assert [row[:2] for row in section(run, "Faults")] == [("slurmd_spool_dir", "n2"), ("slurmd_wait", "n4")]

@@ -40,7 +40,8 @@ def test_the_shared_prefix_in_place_of_the_roles_is_only_suspect():
 OWN = """slurm_version slurm_user slurm_packages slurm_config_dir slurm_cluster_name slurm_roles slurm_nodelist
 slurmdbd_user slurmdbd_config slurmrestd_options slurmctld_user slurmctld_port slurmd_port slurmd_exporter_port
 munge_uid munge_key_file vault_munge_key vault_pbsserver_env my_amd_k8s_device_plugin_flags pbs_queues pbs_version
-amd_k8s_device_plugin_version ansible_user nfs_packages _slurm_config config validate_pbs_flavor drift_fail amd_gpu_count"""
+amd_k8s_device_plugin_version ansible_user nfs_packages _slurm_config config validate_pbs_flavor
+drift_fail amd_gpu_count"""
 
 
 @pytest.mark.parametrize("name", OWN.split())
