@@ -1,6 +1,6 @@
 """What AWX does to run a job, without AWX: the loader's calls are recorded, and launched through ansible-runner.
 
-$BATCHYARD_CORE_BIN names the commands of the ansible-core to use.
+$BATCHYARD_ANSIBLE_BIN names the commands of the ansible-core to use.
 """
 
 import itertools
@@ -19,7 +19,7 @@ import yaml
 from tests.hosts.controller import playbook
 from tests.hosts.lab import REPOSITORY
 
-CORE_BIN = Path(os.environ.get("BATCHYARD_CORE_BIN") or Path(sys.executable).parent)
+CORE_BIN = Path(os.environ.get("BATCHYARD_ANSIBLE_BIN") or Path(sys.executable).parent)
 PARAMETERS = yaml.safe_load((REPOSITORY / "tests/data/awx/parameters.yml").read_text())
 SETTINGS = {"batchyard_awx_scm_url": "https://git.example.org/hpc.git", "batchyard_awx_credentials": ["Cluster ssh"]}
 MUNGE_CREDENTIAL = "Our munge key"
