@@ -57,3 +57,10 @@ def table(title, header, rows):
 
 def floor(inventory, host):
     return play(inventory, host, [{"ansible.builtin.ping": {}}])
+
+
+def usage(host, command, stdin=""):
+    """A command's CPU seconds, peak MiB and output, on a host that has GNU time."""
+    done = host.run(["/usr/bin/time", "--format=%U %S %M", *command], stdin=stdin, timeout=3600)
+    user, system, kibibytes = map(float, done.stderr.split()[-3:])
+    return user + system, kibibytes / 1024, done.stdout
