@@ -69,7 +69,7 @@ def stand_in(flavor, node_names=1000):
             lab.add_names(address, [names])
         with PbsServer("pbs1", flavor, host.argv(_agent(CODE)), lab.inventory({"pbsserver": ["pbs1"]})) as server:
             if flavor == "torque":
-                server.sh("pbs_server -f -t create && qterm")
+                server.create_database()
             server.restart()
             yield server
 
@@ -147,6 +147,12 @@ class PbsServer(Host):
         self.sh(f"systemctl stop {self.unit}; systemctl reset-failed; systemctl start {self.units}")
         wait_for(self.answers, "the server")
 
+    def create_database(self):
+        """Give Torque an empty database, and leave it stopped."""
+        self.sh("systemctl stop pbs_server; pbs_server -f -t create > /dev/null 2>&1")
+        wait_for(lambda: self.run("qterm", check=False).returncode == 0, "the new server")
+        wait_for(lambda: self.run("pgrep -f 'pbs_serve[r] -f -t'", check=False).returncode, "its end")
+
     def pid(self):
         return self.sh(r"pgrep -of '/pbs_serve[r](\.bin)?( |$)'")
 
@@ -171,6 +177,11 @@ class PbsServer(Host):
             self.restart()
         self.run(f"qselect | xargs -r qdel {'-p' if self.torque else '-W force'}", check=False)
         state = self.state()
+        if self.torque and len(state["node"]) > 10:
+            # Torque takes two seconds to delete a node.
+            self.create_database()
+            self.restart()
+            state = self.state()
         rows = schema.rows(self.flavor, "server").values()
         defaults = {row.name: row.default for row in rows if row.default}
         if self.torque:

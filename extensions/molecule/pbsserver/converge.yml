@@ -1,3 +1,7 @@
 ---
 - name: Converge
-  ansible.builtin.import_playbook: batchyard.hpc.pbs
+  hosts: pbsserver
+  become: true
+  gather_facts: false
+  roles:
+    - batchyard.hpc.pbsserver

@@ -35,17 +35,22 @@ def openpbs(pbs):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "openpbs_only: a case that Torque has no counterpart of")
+    config.addinivalue_line("markers", "alike: much the same on both flavours, so the run on OpenPBS is left to soak")
 
 
-def _concerns_the_other_flavor(item):
-    if "running_server" not in item.fixturenames:
-        return False
-    flavor = FLAVOR_OF[item.callspec.params["running_server"]]
-    wanted = set(servers.FLAVORS) & set(item.fixturenames)
-    if item.get_closest_marker("openpbs_only"):
-        wanted = {"openpbs"}
-    return bool(wanted) and flavor not in wanted
+def _flavor(item):
+    return FLAVOR_OF[item.callspec.params["running_server"]] if "running_server" in item.fixturenames else None
 
 
+def _applies(item):
+    if _flavor(item) == "torque":
+        return "openpbs" not in item.fixturenames and not item.get_closest_marker("openpbs_only")
+    return _flavor(item) is None or "torque" not in item.fixturenames
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if not _concerns_the_other_flavor(item)]
+    items[:] = filter(_applies, items)
+    for item in items:
+        if item.get_closest_marker("alike") and _flavor(item) == "openpbs":
+            item.add_marker(pytest.mark.soak)

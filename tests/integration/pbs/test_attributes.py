@@ -66,6 +66,9 @@ class Subject:
         return {name: found.get(name, "") for name in names}
 
     def sample(self, row):
+        if row.name == "cray_enabled":
+            # With True and no Cray login node, Torque does not start again.
+            return "False"
         return (row.read_back if row.type == "duration" else row.tried).replace("pbs1.lab.test", self.pbs.fqdn)
 
     def set(self, rows):

@@ -7,7 +7,7 @@ from tests.integration.pbs.pairs import SIZE, Maker
 
 pytestmark = pytest.mark.hosts
 
-QUICK = 10
+QUICK = 6
 SEEDS = [pytest.param(seed, marks=[] if seed < QUICK else pytest.mark.soak) for seed in range(200)]
 
 

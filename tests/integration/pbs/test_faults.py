@@ -7,7 +7,7 @@ import pytest
 from tests.hosts.pbs import UPLOAD
 from tests.integration.pbs.checks import EXECUTION, nodes, queues, refused, resources, server, succeeds, unchanged
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.alike]
 
 KINDS = ["node", "server", "queue", pytest.param("resource", marks=pytest.mark.openpbs_only)]
 ONLY_NODES_ARE_QUICK = [

@@ -8,6 +8,7 @@ pytestmark = pytest.mark.hosts
 
 
 @pytest.mark.parametrize("text", ["both ' and \"", "x\ndelete queue victim", "x\rdelete queue victim", "x\0y"])
+@pytest.mark.alike
 def test_text_that_cannot_be_quoted(pbs, text):
     pbs.qmgr("create queue victim queue_type=e")
     guarded(pbs, server({"comment": text, "mail_from": "pbs"}), "comment")
@@ -16,6 +17,7 @@ def test_text_that_cannot_be_quoted(pbs, text):
 @pytest.mark.parametrize(
     "text", ["x; delete queue victim", 'x", max_running = "9', "x,max_running=9", "a # b", "back\\", "007", "a = b"]
 )
+@pytest.mark.alike
 def test_text_that_looks_like_syntax_stays_text(pbs, text):
     pbs.qmgr("create queue victim queue_type=e")
     expected = pbs.state()
@@ -40,18 +42,21 @@ def test_the_note_of_a_node_may_hold_what_qmgr_cannot_quote(pbs):
 
 
 @pytest.mark.parametrize("name", ["a,b", "a@pbs1", "@default", "a b", "a;b", "a/x", "enabled", "q" * 16])
+@pytest.mark.alike
 def test_a_queue_name_that_is_syntax(pbs, name):
     pbs.qmgr("create queue a queue_type=e", "create queue b queue_type=e")
     guarded(pbs, queues({name: {**EXECUTION, "Priority": 1}}), name)
 
 
 @pytest.mark.parametrize("name", ["@default", "n1@pbs1", "n1;n2"])
+@pytest.mark.alike
 def test_a_node_name_that_is_syntax(pbs, name):
     pbs.qmgr("create node n1")
     guarded(pbs, nodes({name: None}), name)
 
 
 @pytest.mark.parametrize("operator", ["+=", "-="])
+@pytest.mark.alike
 def test_arithmetic_on_a_scalar(pbs, operator):
     pbs.qmgr("set server resources_max.walltime = 1:00:00")
     edit = {"attribute": "resources_max.walltime", "operator": operator, "value": "10:00:00"}
@@ -133,11 +138,13 @@ def test_a_purge_with_nothing_declared(pbs):
 
 
 @pytest.mark.parametrize("names", ["n[1-100001]", "n[1-99999999999]", "r[1-1000]n[1-1000]"])
+@pytest.mark.alike
 def test_more_than_100000_nodes_under_a_memory_cap(pbs, names):
     result = refused(pbs, nodes({names: {}}), megabytes=200)
     assert "100000" in result["msg"].replace(",", "")
 
 
+@pytest.mark.alike
 def test_100000_nodes_are_within_the_limit(pbs):
     result = pbs.module(*nodes({"n[1-100000]": None}), megabytes=1000)
     assert (result["failed"], result["changed"]) == (False, False), result

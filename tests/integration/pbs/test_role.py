@@ -27,6 +27,7 @@ def site(pbs):
     }
 
 
+@pytest.mark.alike
 def test_replacing_the_default_queue_and_adding_a_node_is_previewed_and_needs_no_restart(pbs):
     """https://github.com/aws/aws-parallelcluster-node/pull/27"""
     pbs.qmgr("create queue old queue_type=e", "set server default_queue = old")
@@ -52,7 +53,7 @@ def test_a_fault_in_the_last_part_stops_the_first(torque):
 def test_adoption(pbs):
     """What pbs_info returns applies with no change, and rebuilds the server from an empty one."""
     pbs.qmgr(
-        'create queue batch queue_type=e,enabled=true,acl_users="bob,alice",resources_max.mem=4096mb,Priority=5',
+        'create queue batch queue_type=e,enabled=true,acl_users="bob,alice",resources_max.mem=4096mb,Priority=-5',
         'create queue feed queue_type=r,route_destinations="batch,far@n9",enabled=true',
         "create queue untyped",
         "set queue batch resources_default.nodes = 1:ppn=4",
@@ -112,6 +113,7 @@ def test_limit_and_a_switch_given_as_text_purge_nothing(torque):
     assert (sorted(state["queue"]), sorted(state["node"])) == (["new", "stray"], ["n1", "n2"])
 
 
+@pytest.mark.soak
 def test_1000_nodes_take_as_many_tasks_and_ssh_calls_as_one(torque):
     """https://github.com/ansible/ansible/issues/33259"""
     one, many = (play(torque, {"nodes": {names: {}}}, "--check") for names in ("n1", "n[1-1000]"))

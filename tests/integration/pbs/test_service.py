@@ -6,7 +6,7 @@ import pytest
 
 from tests.hosts.pbs import UPLOAD
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.alike]
 
 ENV = {"PATH": "/bin:/usr/bin", "TZ": "UTC"}
 OLD_ENV = "PATH=/bin:/usr/bin\n"
