@@ -38,7 +38,7 @@ sanity: .venv/ready
 
 # CI=true makes a Python that cannot be had a failure.
 matrix: .venv/ready system
-	CI=true $(PYTEST) tests/integration/release/test_installed.py -v
+	CI=true $(PYTEST) tests/integration/release/test_installed.py -v -n 2
 
 # The tests of what runs on the controller, under another ansible-core: make other-core CORE=2.15
 other-core: .venv/ready system

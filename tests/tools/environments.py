@@ -3,6 +3,7 @@
 Usage: python -m tests.tools.environments CORE DIRECTORY, for that ansible-core with the working tree's collection.
 """
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -41,10 +42,14 @@ def run(*argv, cwd=None, env=None, stdin=""):
 def from_conda_forge(package, program):
     """The path of a package's program, which is installed under .tools the first time."""
     prefix = TOOLS / package.replace("=", "-")
-    if not (prefix / "bin" / program).exists():
-        if not shutil.which("micromamba"):
-            raise Unavailable(f"{package} was not found: install it, or put micromamba on PATH to have it fetched")
-        run("micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge", package)
+    with open(f"{prefix}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "ready").exists():
+            if not shutil.which("micromamba"):
+                raise Unavailable(f"{package} was not found: install it, or put micromamba on PATH to have it fetched")
+            shutil.rmtree(prefix, ignore_errors=True)
+            run("micromamba", "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", package)
+            (prefix / "ready").touch()
     return prefix / "bin" / program
 
 

@@ -68,6 +68,9 @@ def test_a_user_sets_up_a_cluster_and_uses_every_module(core, target, source, la
     project = shutil.copytree(Path(__file__).parent / "project", tmp_path / "project")
     env = {"ANSIBLE_HOME": str(tmp_path / "home"), **environments.KEEP_BYTECODE}
     run(commands / "ansible-galaxy", "collection", "install", request.getfixturevalue(source), cwd=project, env=env)
+    graph = run(commands / "ansible-inventory", "-i", "job.yml", "--graph", "oar_first", cwd=project, env=env)
+    assert "@oar_first:\n  |--node-2\n" in graph
+
     head, worker = boot(lab, python)
     site = example_site(lab, project, python)
     as_user = {"cwd": project, "env": env, "bin_dir": commands}
@@ -93,6 +96,3 @@ def test_a_user_sets_up_a_cluster_and_uses_every_module(core, target, source, la
     assert "MaxTime=48:00:00" in head.read("/etc/slurm/other.conf")
     assert "4321" in worker.sh("grep 'open files' /proc/$(systemctl show -P MainPID munge)/limits")
     assert "type = long" in worker.sh("/opt/pbs/bin/qmgr -c 'list resource ngpus'")
-
-    graph = run(commands / "ansible-inventory", "-i", "job.yml", "--graph", "oar_first", cwd=project, env=env)
-    assert "@oar_first:\n  |--node-2\n" in graph
