@@ -187,6 +187,9 @@ class _Guard:
             report = self.about("queue", queue) if self.schema.flavor == OPENPBS else self.findings.warn
             hint = suggestion(queue, self.outcome("queue"))
             report(self.place(change, "default_queue"), f"there is no queue {queue}{hint}")
+        if change.writes.get("cray_enabled") == "True":
+            message = "with this, Torque does not start again unless a node has the property alps_login"
+            self.findings.warn(self.place(change, "cray_enabled"), message)
         if "managers" in change.writes:
             caller = self.state.caller
             exempt = caller.user == "root" and short_name(caller.host) == short_name(self.state.server_name)
