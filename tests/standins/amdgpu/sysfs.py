@@ -1,7 +1,7 @@
 """A synthetic sysfs of AMD GPUs. Usage: python3 -m tests.standins.amdgpu.sysfs ROOT [MODE...], a mode for each card.
 
-A mode is ``plain`` for a card without partitions, or such as ``cpx_nps1``. AMD's plugin registers from these trees
-exactly the devices that ``build`` returns, which the stand-in plugin reads from ``devices.json``.
+A mode is ``plain`` for a card without partitions, or such as ``cpx_nps1``. The stand-in plugin does not
+search the tree: it reads from ``devices.json`` the devices that ``build`` returns.
 """
 
 import json
