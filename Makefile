@@ -18,7 +18,7 @@ ifneq ($(ROOT)$(CI),)
 else
 	$(PYTEST) tests/integration -m "not hosts and $(QUICK)" -n 3 --dist loadfile
 	@echo "Left out, because throwaway hosts need root (file: number of tests):"
-	@pytest tests/integration -m "hosts and $(QUICK)" --collect-only -qq
+	@pytest tests/integration -m "hosts and $(QUICK)" --collect-only -qq --disable-warnings
 endif
 
 lint: .venv/ready

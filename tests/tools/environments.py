@@ -4,6 +4,7 @@ Usage: python -m tests.tools.environments CORE DIRECTORY, for that ansible-core 
 """
 
 import fcntl
+import glob
 import os
 import shutil
 import subprocess
@@ -56,8 +57,8 @@ def from_conda_forge(package, program):
 def _interpreters(version):
     argv = [UV, "python", "find", "--system", "--no-project", version]
     yield from subprocess.run(argv, capture_output=True, text=True, check=False).stdout.splitlines()
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    yield from sorted(pyenv.glob(f"versions/{version}.*/bin/python{version}"))
+    pyenv = os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv"
+    yield from sorted(glob.glob(f"{pyenv}/versions/{version}.*/bin/python{version}"))
     yield from_conda_forge(f"python={version}", "python")
 
 

@@ -57,7 +57,7 @@ def main() -> int:
 
 
 def _fail(message: str, code: Optional[int]) -> int:
-    print(f"oarprint: {message}", file=sys.stderr)
+    sys.stderr.write(f"oarprint: {message}\n")
     return code or FAILED
 
 

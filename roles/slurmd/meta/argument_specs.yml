@@ -110,9 +110,10 @@ argument_specs:
         description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
         type: raw
       slurmd_configless:
-        description: Fetch the configuration from the controller. If false, the node gets its own copy of the files.
+        description:
+          - Fetch the configuration from the controller. If false, the node gets its own copy of the files.
+          - By default true while both O(slurm_enable_configless) and O(slurm_manage_config) are.
         type: bool
-        default: "{{ slurm_enable_configless | bool and slurm_manage_config | bool }}"
       slurmd_conf_server:
         description: Where a configless node finds the controller, as C(host) or C(host:port). If empty, from O(slurm_config).
         type: str
@@ -166,4 +167,5 @@ argument_specs:
         type: str
   install:
     short_description: Only install Slurm, for a playbook that takes the role's steps apart
+    description: Installs the packages that are missing, and neither configures nor runs slurmd.
     options: *options

@@ -14,6 +14,10 @@ def defaults(role):
     return yaml.safe_load((REPOSITORY / "roles" / role / "defaults/main.yml").read_text())
 
 
+def plain_defaults(role):
+    return {name: value for name, value in defaults(role).items() if "{{" not in str(value)}
+
+
 def options(role):
     specs = yaml.safe_load((REPOSITORY / "roles" / role / "meta/argument_specs.yml").read_text())
     return specs["argument_specs"]["main"]["options"]
@@ -26,14 +30,14 @@ def test_both_name_the_same_variables(role):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_the_spec_states_each_default_that_is_not_empty(role):
-    """ansible-core 2.15 refuses null for an option whose spec has a default, so an empty one is left out."""
+    """Left out are an empty one, or ansible-core 2.15 would refuse null, and a template, which has no type."""
     stated = {name: option["default"] for name, option in options(role).items() if "default" in option}
-    assert stated == {name: value for name, value in defaults(role).items() if value not in EMPTY}
+    assert stated == {name: value for name, value in plain_defaults(role).items() if value not in EMPTY}
 
 
 @pytest.mark.parametrize("role", ROLES)
 def test_the_defaults_have_the_types_of_the_spec(role):
-    given = {name: value for name, value in defaults(role).items() if "{{" not in str(value)}
+    given = plain_defaults(role)
     spec = {name: option for name, option in options(role).items() if name in given}
     assert ArgumentSpecValidator(spec).validate(given).error_messages == []
 
