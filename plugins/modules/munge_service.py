@@ -13,7 +13,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change
 options:
   key:
-    description: The key in base64, 32 to 1,024 bytes. If not given, the host's key is left alone.
+    description: The key in base64, 32 to 65,536 bytes. If not given, the host's key is left alone.
     type: str
 """
 

@@ -24,8 +24,8 @@ options:
     elements: str
     default: []
   force:
-    description: Allow a new script path that leaves nodes out, a new state directory that lacks the saved jobs, and
-      a new spool directory while jobs run.
+    description: Allow a new script path that leaves nodes out, saved jobs that slurmctld could not find or read, and
+      a change that would cost jobs which now wait or run.
     type: bool
     default: false
 """

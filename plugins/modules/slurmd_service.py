@@ -22,7 +22,8 @@ options:
     type: bool
     default: true
   conf_server:
-    description: Where a configless node finds the controller, as C(host) or C(host:port). By default, from O(config).
+    description: Where a configless node finds the controller, as C(host) or C(host:port), or several joined by
+      commas. By default, every controller in O(config).
     type: str
   options:
     description: Further arguments of slurmd. By default, those that the host has in C(SLURMD_OPTIONS) are kept.

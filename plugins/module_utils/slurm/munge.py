@@ -13,7 +13,8 @@ from ..systemd.restart import Watch
 from ..systemd.unit import Unit
 
 KEY_PATH = "/etc/munge/munge.key"
-SHORTEST_KEY, LONGEST_KEY = 32, 1024
+#: munged sets only the lower bound. mungekey stops at 1,024 bytes, but keys made with dd are often longer.
+SHORTEST_KEY, LONGEST_KEY = 32, 65_536
 
 
 def decode_key(text: Any, place: str, findings: Findings) -> Optional[bytes]:
@@ -28,7 +29,7 @@ def decode_key(text: Any, place: str, findings: Findings) -> Optional[bytes]:
         findings.fault(place, "is not base64; `base64 -w0 /etc/munge/munge.key` prints a key in that form")
         return None
     if not SHORTEST_KEY <= len(key) <= LONGEST_KEY:
-        findings.fault(place, f"decodes to {len(key)} bytes, and munge needs {SHORTEST_KEY} to {LONGEST_KEY}")
+        findings.fault(place, f"decodes to {len(key)} bytes, and a key has {SHORTEST_KEY} to {LONGEST_KEY:,}")
     return key
 
 

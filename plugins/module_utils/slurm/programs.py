@@ -6,12 +6,20 @@ import glob
 import os
 import re
 import tempfile
-from typing import Dict, List, Optional, Set, Tuple
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 
 from .. import commands
 from ..errors import HpcError
 
 QUERY_SECONDS = 15
+_STEP_TITLE = b"slurmstepd: ["
+
+
+class Job(NamedTuple):
+    id: str
+    partitions: List[str]
+    #: A host list, which is empty while the job waits.
+    nodes: str
 
 
 def version() -> Optional[Tuple[int, int]]:
@@ -87,16 +95,19 @@ def reconfigure(conf: str) -> None:
     _client("scontrol", conf, "reconfigure", seconds=120)
 
 
-def running_jobs(conf: str) -> List[str]:
-    return _client("squeue", conf, "--noheader", "--all", "--states=R,S,CG", "--format=%i").split()
+def queue(conf: str) -> List[Job]:
+    """The jobs that wait or run."""
+    listing = _client("squeue", conf, "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N")
+    rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)$", listing, re.MULTILINE)
+    return [Job(number, partitions.split(","), names) for number, partitions, names in rows]
 
 
-def local_jobs() -> bool:
-    """Whether a job step runs on this host."""
-    for path in glob.glob("/proc/[0-9]*/comm"):
+def local_jobs(proc: str = "/proc") -> bool:
+    """Whether a job step runs on this host. With cgroup v2, an idle node too has a ``slurmstepd infinity``."""
+    for path in glob.glob(f"{proc}/[0-9]*/cmdline"):
         try:
             with open(path, "rb") as handle:
-                if handle.read() == b"slurmstepd\n":
+                if handle.read(len(_STEP_TITLE)) == _STEP_TITLE:
                     return True
         except OSError:
             continue  # The process has ended.

@@ -3,6 +3,7 @@
 """The controller: its files, its state directory, and making the daemon use them."""
 
 import os
+import stat
 from functools import partial
 from typing import Callable, List, Set
 
@@ -28,16 +29,19 @@ def plan(params: Params, findings: Findings) -> Plan:
     unit = Unit(planned, "slurmctld", findings)
     change = _plan_conf(planned, params, path, findings)
     _check_host(change.new, findings)
-    if not params["force"]:
-        guards.script_paths(change.old, change.new, params["scripts_on"] or [], findings)
-        guards.state_directory(change.old, change.new, findings)
-        if "slurmdspooldir" in change.changed_keys and unit.state.active:
-            guards.spool_directory(change.old, change.new, bool(programs.running_jobs(path)), findings)
     findings.refuse_if_faulty()
-    _plan_directories(planned, change.new, findings)
+    version = programs.version() if change.writes else None
+    uid = values.user_id(setting(change.new, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
+    if change.changed_keys and not params["force"]:
+        guards.script_paths(change.old, change.new, params["scripts_on"] or [], findings)
+        guards.state_directory(change.old, change.new, unit.state.active, findings)
+        guards.state_owner(change.new, uid, findings)
+        if change.old and unit.state.active:
+            guards.jobs(change.old, change.new, version or keys.NEWEST, partial(programs.queue, path), findings)
+    findings.refuse_if_faulty()
+    _plan_directories(planned, change.new, uid, findings)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
 
-    version = programs.version() if change.writes else None
     action = change.action(compare.controller_restart_keys(version), version)
     # A reconfigure goes to the primary, whose files may not be ready for it. A backup restarts instead.
     primary = bool(nodes.own_names() & set(nodes.controllers(change.new)[:1]))
@@ -58,7 +62,10 @@ def plan(params: Params, findings: Findings) -> Plan:
 
 def _plan_conf(planned: Plan, params: Params, path: str, findings: Findings) -> Change:
     if params["manage_config"]:
-        return plan_files(planned, declare_for_roles(params, findings), path, findings)
+        declaration = declare_for_roles(params, findings)
+        for line in includes.not_handed_out(declaration.lines) if params["enable_configless"] else []:
+            findings.warn(line.place, f"configless nodes need their own {line.value}; Slurm sends only a bare name")
+        return plan_files(planned, declaration, path, findings)
     if not os.path.isfile(path):
         findings.missing("slurm_manage_config", f"is false, so {path} must be there before the role runs")
     lines = includes.load(path)
@@ -71,6 +78,12 @@ def _check_host(lines: List[Line], findings: Findings) -> None:
     if controllers and not names & set(controllers):
         own = max(names - {"localhost"} or names)
         findings.fault("slurm_config.SlurmctldHost", f"names {', '.join(controllers)}, but this host is {own}")
+    for line in (line for line in lines if line.key in ("slurmctldhost", "controlmachine") and "," in line.value):
+        findings.fault(
+            line.place,
+            "hosts joined by commas leave it to a cluster manager to start slurmctld on one of them, and this would"
+            " start it on each. For a primary and its backups give a list; under a cluster manager use slurm_conf",
+        )
     no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
     if no_partition and (programs.version() or keys.NEWEST) < keys.NO_PARTITION:
         findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
@@ -78,14 +91,17 @@ def _check_host(lines: List[Line], findings: Findings) -> None:
         findings.missing(*finding)
 
 
-def _plan_directories(planned: Plan, lines: List[Line], findings: Findings) -> None:
-    uid = values.user_id(setting(lines, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
+def _plan_directories(planned: Plan, lines: List[Line], uid: int, findings: Findings) -> None:
     gid = values.primary_group(uid)
     state = os.path.realpath(setting(lines, "statesavelocation", "/var/spool"))
     current = files.read(state)
-    # Slurm's own default, /var/spool, belongs to the system.
-    if state != "/var/spool" and not (current and current.kind == files.DIRECTORY and current.uid == uid):
-        wanted = files.Entry(files.DIRECTORY, b"", current.mode if current else 0o700, uid, gid)
+    # Slurm's own default, /var/spool, belongs to the system, and so does a directory for everyone, such as /tmp.
+    usable = current and current.kind == files.DIRECTORY and (current.uid == uid or current.mode & stat.S_IWOTH)
+    if state != "/var/spool" and not usable:
+        # Users run their batch scripts from the spool directory, which many sites put inside this one.
+        spool = os.path.realpath(setting(lines, "slurmdspooldir", guards.SLURM_SPOOL))
+        mode = current.mode if current else 0o755 if spool.startswith(f"{state}/") else 0o700
+        wanted = files.Entry(files.DIRECTORY, b"", mode, uid, gid)
         daemon.plan_directory(planned, state, wanted, "slurm_config.StateSaveLocation", findings)
     daemon.plan_log_directory(planned, setting(lines, "slurmctldlogfile"), uid, gid, findings)
 

@@ -3,6 +3,7 @@
 """A compute node: its directories, options and limits, and a slurmd that answers."""
 
 import os
+import re
 import socket
 from functools import partial
 from typing import Callable, Iterator, List
@@ -28,8 +29,9 @@ def plan(params: Params, findings: Findings) -> Plan:
     path = values.absolute_path(params["path"], "path", findings)
     conf = plan_conf(planned, params, path, unit.state.active, findings)
     findings.refuse_if_faulty()
-    if not params["force"] and setting(conf.old, "slurmdspooldir") != setting(conf.new, "slurmdspooldir"):
-        guards.spool_directory(conf.old, conf.new, programs.local_jobs(), findings, "slurmd")
+    for place, harm in guards.spool_move(conf.old, conf.new):
+        if not params["force"] and programs.local_jobs():
+            findings.fault(place, f"{harm}. Wait until they end, or set slurmd_force")
     _plan_directories(planned, params, conf, findings)
 
     options_file = "/etc/default/slurmd" if os.path.exists("/etc/debian_version") else "/etc/sysconfig/slurmd"
@@ -54,7 +56,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     if reload:
         _plan_reload(planned, ping, watch)
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
-        _check_server(slurmd_options.server(options), findings)
+        _check_servers(slurmd_options.server(options), findings)
     for finding in _misfits(conf.new, options):
         (findings.missing if planned.changed else findings.warn)(*finding)
     planned.result.update(restarted=outcome.restarted, reconfigured=reload)
@@ -80,7 +82,9 @@ def _plan_drop_in(unit: Unit, params: Params, conf: NodeConf, findings: Findings
     settings = {"Service": {**daemon.RETRY, **(params["limits"] or {})}}
     if params["configless"]:
         # Debian 12's unit skips slurmd, in silence, on a node with no slurm.conf.
-        settings["Unit"] = {"ConditionPathExists": "", "X-SlurmSettings": conf.digest or None}
+        settings["Unit"] = {"ConditionPathExists": ""}
+    if conf.digest:
+        settings.setdefault("Unit", {})["X-SlurmSettings"] = conf.digest
     unit.drop_in("batchyard", sections.render(settings, "slurmd_limits", findings))
 
 
@@ -108,18 +112,20 @@ def _plan_reload(planned: Plan, ping: Callable[[], None], watch: restart.Watch) 
     planned.recovery.append(Step("restart slurmd with the old files", take_back))
 
 
-def _check_server(server: str, findings: Findings) -> None:
-    """A working slurmd that is stopped while the controller is away does not come back."""
-    if not server or "," in server:
-        return
-    host, colon, port = server.rpartition(":")
-    host, port = (host, port) if colon and port.isdigit() else (server, "6817")
-    try:
-        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-    except (OSError, OverflowError, UnicodeError) as error:
-        findings.fault(
-            "slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {server}: {error}"
-        )
+def _check_servers(servers: str, findings: Findings) -> None:
+    """A working slurmd that is stopped while every controller is away does not come back."""
+    failures = []
+    for server in values.entries(servers):
+        host, colon, port = server.rpartition(":")
+        host, port = (host, port) if colon and port.isdigit() else (server, "6817")
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+            return
+        except (OSError, OverflowError, UnicodeError) as error:
+            failures.append(f"{server}: {error}")
+    if failures:
+        causes = "; nor from ".join(failures)
+        findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")
 
 
 def _misfits(lines: List[Line], options: str) -> Iterator[Finding]:
@@ -133,7 +139,11 @@ def _misfits(lines: List[Line], options: str) -> Iterator[Finding]:
         yield Finding("slurm_nodes", f"no NodeName or NodeHostname is this host, {socket.gethostname()}")
     elif "config_overrides" not in setting(lines, "slurmdparameters").lower():
         found = programs.hardware()
-        for key, name in (("cpus", "CPUs"), ("realmemory", "RealMemory")):
-            declared, real = node.fields.get(key, ""), found.get(key, "")
-            if declared.isdigit() and real.isdigit() and int(declared) > int(real):
+        # A site may let nodes register with a share of their stated memory.
+        percent = re.findall(r"(?i)node_reg_mem_percent=([0-9]{1,3})", setting(lines, "slurmctldparameters"))
+        memory = node.number("realmemory")
+        needs = [("CPUs", node.threads, 100), ("RealMemory", memory, int(percent[0]) if percent else 100)]
+        for name, declared, share in needs:
+            real = found.get(name.lower(), "")
+            if real.isdigit() and declared * share > int(real) * 100:
                 yield Finding(node.place, f"{name} is {declared}, but {node.name} has {real}; Slurm would not use it")

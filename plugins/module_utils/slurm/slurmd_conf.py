@@ -38,9 +38,16 @@ def plan_conf(plan: Plan, params: Params, path: str, running: bool, findings: Fi
     if params["configless"]:
         return _fetched(plan, declaration, path, running, findings)
     change = plan_files(plan, declaration, path, findings)
-    version = programs.version() if change.writes else None
+    version = programs.version()
     old = change.old or includes.load(FETCHED)
-    return NodeConf(path, old, change.new, change.action(compare.node_restart_keys(version), version))
+    # On the controller's own host, or in a shared directory, the files are already new, and only the digest tells.
+    digest = _digest(change.new, declaration, version)
+    return NodeConf(path, old, change.new, change.action(compare.node_restart_keys(version), version), digest)
+
+
+def _digest(lines: List[Line], declaration: Declaration, version: Optional[keys.Version]) -> str:
+    others = [text.join(each or []) for each in (declaration.gres, declaration.cgroup)]
+    return compare.restart_digest(lines, others, version)
 
 
 def check_configless(lines: List[Line], findings: Findings) -> None:
@@ -72,6 +79,9 @@ def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, fin
     checks.slurm_conf(wanted, declaration.place, findings, complete=not text.values(wanted, "include"))
     findings.refuse_if_faulty()
     check_configless(wanted, findings)
+    for line in includes.not_handed_out(wanted):
+        if "%" not in line.value and not os.path.isfile(os.path.join(os.path.dirname(FETCHED), line.value)):
+            findings.missing(line.place, f"{line.value} is not on this node, and the controller sends only a bare name")
     if not nodes.own_names() & set(nodes.controllers(wanted)):
         _plan_leftovers(plan, path, findings)
 
@@ -81,13 +91,12 @@ def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, fin
     old = fetched()
     differences = compare.changed_keys(old, wanted) if running and old else set()
     cut_off = bool(differences & keys.REJOIN.keys())
-    others = [text.HEADER + text.join(lines) if lines else "" for lines in (declaration.gres, declaration.cgroup)]
     lines = wanted
     awaited = differences and not cut_off and not findings.check_mode
     if awaited and not wait_until(lambda: not compare.changed_keys(fetched(), wanted), DELIVERY_SECONDS, 0.25):
         findings.warn(declaration.place, "differs from what the controller has sent; run the slurmctld role")
         lines = fetched()
-    digest = compare.restart_digest(lines, others, programs.version())
+    digest = _digest(lines, declaration, programs.version())
     old = old or includes.load(path)
     return NodeConf(FETCHED, old, lines, compare.RESTART if cut_off else compare.NOTHING, digest)
 

@@ -6,25 +6,25 @@ import re
 from typing import List, Optional
 
 from ..errors import Findings
-from .conf import nodes
-from .conf.text import Line, setting
+from .conf.text import Line, setting, values
 
-_LINE = re.compile(r"^[ \t]*SLURMD_OPTIONS=(.*)$", re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*SLURMD_OPTIONS=((?:\\\n|.)*)$\n?", re.MULTILINE)
 _CONF_SERVER = re.compile(r"--conf-server[= ]+(\S+)")
 
 
 def default_server(lines: List[Line]) -> str:
-    """The primary controller's address and port, or nothing, which leaves slurmd to ask DNS."""
-    first = next((line.value for line in lines if line.key in ("slurmctldhost", "controlmachine")), "")
-    address = setting(lines, "slurmctldaddr") or setting(lines, "controladdr") or first.partition("(")[2].rstrip(")")
-    host = address or "".join(nodes.controllers(lines)[:1])
+    """Each controller's address and port, the primary first, or nothing, which leaves slurmd to ask DNS."""
+    hosts = [host.rstrip(")").rpartition("(")[2] for host in values(lines, "slurmctldhost")] or [
+        setting(lines, "controladdr") or setting(lines, "controlmachine"),
+        setting(lines, "backupaddr") or setting(lines, "backupcontroller"),
+    ]
     port = setting(lines, "slurmctldport").partition("-")[0]
-    host = f"[{host}]" if ":" in host else host
-    return f"{host}:{port}" if host and port else host
+    addresses = [f"[{host}]" if ":" in host else host for host in values(lines, "slurmctldaddr") or hosts if host]
+    return ",".join(f"{address}:{port}" if port else address for address in addresses)
 
 
 def current(text: str) -> str:
-    value = ["", *_LINE.findall(text)][-1].strip()
+    value = ["", *_LINE.findall(text)][-1].replace("\\\n", "").strip()
     return str(value[1:-1] if re.fullmatch(r"\".*\"|'.*'", value) else value)
 
 
@@ -49,8 +49,10 @@ def wanted(text: str, given: str, conf_server: Optional[str], findings: Findings
 def rewrite(text: str, options: str) -> str:
     if current(text) == options:
         return text
-    kept = "".join(f"{line}\n" for line in text.splitlines() if not _LINE.match(line))
-    return f'{kept}SLURMD_OPTIONS="{options}"\n'
+    kept = "".join(f"{line}\n" for line in _LINE.sub("", text).splitlines())
+    # A dynamic node's own options often hold --conf "A=1 B=2".
+    escaped = re.sub(r'(?<!\\)"', r'\\"', options)
+    return f'{kept}SLURMD_OPTIONS="{escaped}"\n'
 
 
 def names_itself(options: str) -> bool:

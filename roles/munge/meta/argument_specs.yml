@@ -6,7 +6,7 @@ argument_specs:
     options:
       munge_key:
         description:
-          - The key in base64, 32 to 1,024 bytes, the same on every host. Keep it in a vault.
+          - The key in base64, 32 to 65,536 bytes, the same on every host. Keep it in a vault.
           - If empty, the host's key is left alone.
         type: str
       munge_manage_packages:

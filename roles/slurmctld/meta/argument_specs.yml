@@ -58,8 +58,8 @@ argument_specs:
         type: list
         elements: str
       slurmctld_force:
-        description: Allow a new script path that leaves nodes out, a new state directory, and a new spool directory
-          under running jobs.
+        description: Allow a new script path that leaves nodes out, saved jobs that slurmctld could not find or read,
+          and a change that would cost jobs which now wait or run.
         type: bool
         default: false
       slurmctld_wait:

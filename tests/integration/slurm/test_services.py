@@ -12,7 +12,7 @@ from tests.hosts.host import wait_for
 pytestmark = pytest.mark.hosts
 
 KEY = base64.b64encode(b"first key " * 8).decode()
-OTHER_KEY = base64.b64encode(b"other key " * 8).decode()
+OTHER_KEY = base64.b64encode(b"other key " * 400).decode()
 CONFIG = {"ClusterName": "lab", "SlurmctldHost": "head", "ProctrackType": "proctrack/linuxproc", "MpiDefault": "none"}
 CONFIG["ReturnToService"] = 2
 WATCHED = ("/etc/slurm", "/etc/default", "/etc/systemd/system", "/etc/munge")
@@ -143,7 +143,7 @@ def test_a_working_node_is_not_restarted_while_the_controller_is_away(cluster):
     assert pid(node, "slurmd") == before
 
 
-def test_a_new_spool_directory_waits_for_running_jobs(cluster):
+def test_a_change_that_would_cost_jobs_waits_for_them(cluster):
     head, node = cluster
     slurm.wait_until_idle(head)
     head.sh("(srun sleep 600 &) >/dev/null 2>&1", user="alice")
@@ -151,6 +151,9 @@ def test_a_new_spool_directory_waits_for_running_jobs(cluster):
     moved = site({"SlurmdSpoolDir": "/var/spool/slurm/d"})
     for host, module in ((head, "slurmctld_service"), (node, "slurmd_service")):
         assert "while jobs run" in host.module(module, moved)["msg"]
+    renamed = site(partitions=[{"PartitionName": "mian", "Nodes": "ALL"}])
+    assert "no longer has main" in head.module("slurmctld_service", renamed)["msg"]
+    assert "no longer has n1" in head.module("slurmctld_service", site(nodes=[{"NodeName": "n2"}]))["msg"]
     head.sh("scancel --user=alice")
     slurm.wait_until_idle(head)
     ok(head.module("slurmctld_service", moved))
@@ -162,13 +165,17 @@ def test_a_new_spool_directory_waits_for_running_jobs(cluster):
 @pytest.mark.parametrize(
     ("module", "arguments", "words"),
     [
-        ("slurmctld_service", site({"StateSaveLocation": "/srv/state"}), "has none of the jobs"),
+        ("slurmctld_service", site({"StateSaveLocation": "/srv/state"}), "lacks the current jobs"),
+        ("slurmctld_service", site({"SlurmUser": "alice"}), "cannot read the jobs"),
+        ("slurmctld_service", site({"SlurmctldHost": "head,other(10.0.0.9)"}), "would start it on each"),
         ("slurmctld_service", site({"SlurmctldHost": "other"}), "but this host is head"),
         ("slurmctld_service", site({"Prolog": "/etc/slurm/new/*"}), "has not put the scripts on n1"),
         ("slurmctld_service", site({"PrologSlurmctld": "/nosuch"}), "nothing on this host matches /nosuch"),
         ("slurmd_service", site({"Prolog": "/nosuch/*"}, configless=False), "nothing on this host matches"),
         ("slurmd_service", site(nodes=[{"NodeName": "n2"}], configless=False), "is this host, n1"),
         ("slurmd_service", site(nodes=[{"NodeName": "n1", "CPUs": 9999}], configless=False), "CPUs is 9999"),
+        ("slurmd_service", site(nodes=[{"NodeName": "n1", "Sockets": 999}], configless=False), "CPUs is 999"),
+        ("slurmd_service", site({"Include": "/etc/slurm/nodes.conf"}), "is not on this node"),
         ("slurmd_service", site(spool_dir="/elsewhere"), "set SlurmdSpoolDir instead"),
         ("slurmd_service", site(limits={"LimitNOFLIE": 5}), "LimitNOFILE"),
         ("slurmd_service", site(enable_configless=False), "set slurm_enable_configless"),
@@ -177,7 +184,7 @@ def test_a_new_spool_directory_waits_for_running_jobs(cluster):
 )
 def test_what_would_break_the_cluster_is_refused(cluster, module, arguments, words):
     host = cluster[module != "slurmctld_service"]
-    if "StateSaveLocation" in str(arguments):
+    if "jobs" in words:
         host.sh("systemctl restart slurmctld")  # It saves its state when it stops.
     before = host.snapshot(*WATCHED)
     result = host.module(module, arguments)
@@ -200,6 +207,42 @@ def test_a_node_moves_to_files_of_its_own_and_back(cluster):
     assert ok(node.module("slurmd_service", site()))["restarted"]
     assert not node.exists("/etc/slurm/slurm.conf")
     assert runs_jobs(head)
+
+
+def test_one_host_is_controller_and_node_with_the_spool_inside_the_state_directory(lab):
+    host = lab.boot("solo", slurm.INSTALLED)
+    host.sh("systemctl start munge")
+
+    def converge(**config):
+        directories = {"StateSaveLocation": "/var/spool/slurm", "SlurmdSpoolDir": "/var/spool/slurm/d"}
+        arguments = site({"SlurmctldHost": "solo", **directories, **config}, nodes=[{"NodeName": "solo"}])
+        ok(host.module("slurmctld_service", arguments))
+        return ok(host.module("slurmd_service", {**arguments, "configless": False}))
+
+    converge()
+    # The controller has written the file, so slurmd's run finds it as it should be.
+    assert converge(SlurmctldPort=7017)["restarted"]
+    assert not converge(SlurmctldPort=7017)["changed"]
+    slurm.wait_until_idle(host)
+    host.sh("timeout 60 sbatch --wait --chdir=/tmp --wrap=true", user="alice")
+
+
+def test_a_node_fetches_its_files_from_whichever_controller_answers(cluster):
+    head, node = cluster
+    assert ok(node.module("slurmd_service", site(conf_server="n1,head")))["restarted"]
+    assert runs_jobs(head)
+
+
+def test_a_backup_controller_restarts_and_leaves_the_reconfigure_to_the_primary(cluster):
+    head, _node = cluster
+    before = head.read("/etc/slurm/slurm.conf")
+    head.write("/etc/slurm/slurm.conf", before.replace("SlurmctldHost=head", "SlurmctldHost=n1\nSlurmctldHost=head"))
+    try:
+        changed = site({"SlurmctldHost": ["n1", "head"], "SlurmdTimeout": 66})
+        result = ok(head.module("slurmctld_service", changed, check=True))
+    finally:
+        head.write("/etc/slurm/slurm.conf", before)
+    assert (result["restarted"], result["reconfigured"]) == (True, False)
 
 
 def test_a_site_may_write_its_own_files(cluster):

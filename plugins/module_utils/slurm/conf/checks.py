@@ -10,7 +10,7 @@ from ...errors import Findings, suggestion
 from . import keys, nodes
 from .text import Line, setting, values
 
-_TIME = re.compile(r"(?i)infinite|unlimited|none|-1|([0-9]+-)?[0-9]+(:[0-9]+){0,2}")
+_TIME = re.compile(r"(?i)infinite|unlimited|-1|([0-9]+-)?[0-9]+(:[0-9]+){0,2}")
 _YES_OR_NO = (r"yes|no|true|false|up|down|[01]", "yes or no")
 _CGROUP_VALUES = {
     r"constrain.*|ignoresystemd.*|enablecontrollers|signalchildrenprocesses": _YES_OR_NO,
@@ -53,7 +53,7 @@ def key_names(lines: List[Line], findings: Findings) -> None:
 
 
 def _as_written(line: Line, key: str) -> str:
-    return str(re.findall(r"(?i)\b" + re.escape(key), line.text)[0])
+    return next((name for name in re.findall(r"[\w.]+", line.text) if name.lower() == key), key)
 
 
 def _repeats(lines: List[Line], findings: Findings) -> None:
@@ -122,6 +122,9 @@ def for_version(lines: List[Line], version: keys.Version, findings: Findings) ->
         if not line.value.startswith("/") and version < keys.PUSHED_SCRIPTS:
             findings.fault(line.place, "before 23.11 Slurm needs an absolute path here")
         seen.add(line.key)
+    for line in lines if version < keys.NODE_FUNCTIONS else []:
+        if "{" in line.fields.get("nodes", ""):
+            findings.fault(line.place, "before 24.11 Slurm takes no function such as feature{x}; use a NodeSet")
 
 
 def gres_conf(lines: List[Line], findings: Findings) -> None:
@@ -138,13 +141,15 @@ def gres_conf(lines: List[Line], findings: Findings) -> None:
 def cgroup_conf(lines: List[Line], version: Optional[keys.Version], findings: Findings) -> None:
     """A fault in cgroup.conf stops every slurmd that reads it, and Slurm has no command to check the file."""
     for line in lines:
-        since = keys.CGROUP_SINCE.get(line.key)
+        since, gone = keys.CGROUP_SINCE.get(line.key), keys.CGROUP_GONE.get(line.key)
         if line.key not in keys.CGROUP:
             hint = suggestion(line.key, keys.CGROUP.values())
             report = findings.warn if version and version > keys.NEWEST and not hint else findings.fault
             report(line.place, f"is not a key of cgroup.conf{hint}")
         elif version and since and version < since:
             findings.fault(line.place, f"needs Slurm {since[0]}.{since[1]:02d} or newer")
+        elif version and gone and version >= gone:
+            findings.fault(line.place, f"was dropped in Slurm {gone[0]}.{gone[1]:02d}, and now stops slurmd; remove it")
         for names, (form, expected) in _CGROUP_VALUES.items():
             if re.fullmatch(names, line.key) and not re.fullmatch(form, line.value.lower()):
                 findings.fault(line.place, f"expected {expected}, got {line.value!r}")

@@ -82,9 +82,11 @@ def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> 
 
 def declare_for_roles(params: Mapping[str, Any], findings: Findings) -> Declaration:
     """As ``declare``, with the roles' defaults under the site's keys. Controller and nodes get the same text."""
-    config = dict(params.get("config") or {})
-    spellings = {str(name).strip().lower(): name for name in config}
-    config.update((name, value) for name, value in ROLE_DEFAULTS.items() if name.lower() not in spellings)
+    given = params.get("config") or {}
+    spellings = {str(name).strip().lower(): name for name in given}
+    # Slurm takes the last of two values, so the defaults go first, where an included file can override them.
+    config: Dict[Any, Any] = {name: value for name, value in ROLE_DEFAULTS.items() if name.lower() not in spellings}
+    config.update(given)
     name = spellings.get("slurmctldparameters", "SlurmctldParameters")
     if params.get("enable_configless") and "enable_configless" not in str(config.get(name)).lower():
         config[name] = [config.get(name) or None, "enable_configless"]

@@ -3,13 +3,20 @@
 """Changes that are valid in themselves, but harm a cluster that already runs."""
 
 import os
-from typing import Iterable, List
+from typing import Callable, Iterable, Iterator, List, Tuple
 
-from ...errors import Findings
+from ... import hostlist
+from ...errors import Finding, Findings, HpcError
+from ..programs import Job
 from . import keys, nodes
 from .text import Line, setting, values
 
 SLURM_SPOOL = "/var/spool/slurmd"
+#: Plugins that a running job cannot outlive a change of, and Slurm's default for each.
+_JOB_PLUGINS = {"AuthType": "munge", "JobAcctGatherType": "none", "SwitchType": "none"}
+
+#: What a change would do, and which jobs it would do that to.
+Hazard = Tuple[Finding, Callable[[Job], bool]]
 
 
 def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], findings: Findings) -> None:
@@ -40,24 +47,90 @@ def _short(host: str) -> str:
     return host if host.replace(".", "").isdigit() else host.partition(".")[0]
 
 
-def state_directory(old: List[Line], new: List[Line], findings: Findings) -> None:
-    before, after = (os.path.realpath(setting(lines, "statesavelocation", "/var/spool")) for lines in (old, new))
-    has_state = [os.path.exists(os.path.join(directory, "job_state")) for directory in (before, after)]
-    if old and has_state == [True, False]:
+def state_directory(old: List[Line], new: List[Line], running: bool, findings: Findings) -> None:
+    """A slurmctld that cannot read its saved jobs starts without them."""
+    before, after = (setting(lines, "statesavelocation", "/var/spool") for lines in (old, new))
+    saved, found = (os.path.join(directory, "job_state") for directory in (before, after))
+    if not old or not os.path.exists(saved):
+        return
+    # A copy that was made under a running slurmctld is out of date.
+    if not os.path.exists(found) or (running and not os.path.samefile(before, after)):
         findings.fault(
             "slurm_config.StateSaveLocation",
-            f"would change from {before} to {after}, which has none of the jobs. Keep the old value, or stop"
+            f"would change from {before} to {after}, which lacks the current jobs. Keep the old value, or stop"
             " slurmctld and copy the directory, or set slurmctld_force",
         )
 
 
-def spool_directory(
-    old: List[Line], new: List[Line], has_jobs: bool, findings: Findings, role: str = "slurmctld"
-) -> None:
-    before, after = (os.path.normpath(setting(lines, "slurmdspooldir", SLURM_SPOOL)) for lines in (old, new))
-    if old and before != after and has_jobs:
+def state_owner(new: List[Line], uid: int, findings: Findings) -> None:
+    """slurmctld saves its jobs in a file that only their owner can read."""
+    directory = setting(new, "statesavelocation", "/var/spool")
+    saved = os.path.join(directory, "job_state")
+    if uid != 0 and os.path.exists(saved) and os.stat(saved).st_uid != uid:
         findings.fault(
-            "slurm_config.SlurmdSpoolDir",
-            f"would change from {before} to {after} while jobs run, and slurmd would lose track of them."
-            f" Wait until they end, or set {role}_force",
+            "slurm_config.SlurmUser",
+            f"is {setting(new, 'slurmuser')}, who cannot read the jobs that uid {os.stat(saved).st_uid} saved in"
+            f" {directory}. Give the SlurmUser that the cluster has, or stop slurmctld and change the owner of those"
+            " files, or set slurmctld_force",
         )
+
+
+def spool_move(old: List[Line], new: List[Line]) -> Iterator[Finding]:
+    before, after = (os.path.normpath(setting(lines, "slurmdspooldir", SLURM_SPOOL)) for lines in (old, new))
+    if old and before != after:
+        yield Finding(
+            "slurm_config.SlurmdSpoolDir",
+            f"would change from {before} to {after} while jobs run, and slurmd would lose track of them",
+        )
+
+
+def jobs(
+    old: List[Line], new: List[Line], version: keys.Version, queue: Callable[[], List[Job]], findings: Findings
+) -> None:
+    """Refuse what would cost jobs. ``queue`` is asked only if the change is of such a kind."""
+    hazards = [*_setting_hazards(old, new, version), *_removal_hazards(old, new)]
+    try:
+        present = queue() if hazards else []
+    except HpcError as error:
+        findings.fault(hazards[0][0].place, f"this change can cost jobs, and {error}. Set slurmctld_force to go on")
+        return
+    for (place, harm), hits in hazards:
+        ids = [job.id for job in present if hits(job)]
+        if ids:
+            some = ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
+            findings.fault(place, f"{harm} (job {some}). Wait until they end, or set slurmctld_force")
+
+
+def _runs(job: Job) -> bool:
+    return bool(job.nodes)
+
+
+def _plugin(lines: List[Line], name: str, default: str) -> str:
+    return setting(lines, name.lower(), default).rpartition("/")[2]
+
+
+def _setting_hazards(old: List[Line], new: List[Line], version: keys.Version) -> Iterator[Hazard]:
+    yield from ((finding, _runs) for finding in spool_move(old, new))
+    for name, default in _JOB_PLUGINS.items():
+        before, after = (_plugin(lines, name, default) for lines in (old, new))
+        if before != after:
+            harm = f"would change from {before} to {after}, which running jobs do not survive"
+            yield Finding(f"slurm_config.{name}", harm), _runs
+    default = "linear" if version < keys.CONS_TRES_DEFAULT else "cons_tres"
+    before, after = (_plugin(lines, "SelectType", default) for lines in (old, new))
+    if before != after and (before, after) != ("cons_res", "cons_tres"):
+        harm = f"would change from {before} to {after}, which can lose all running and pending jobs"
+        yield Finding("slurm_config.SelectType", harm), lambda job: True
+
+
+def _removal_hazards(old: List[Line], new: List[Line]) -> Iterator[Hazard]:
+    if values(new, "include"):  # It could not be followed, and may define anything.
+        return
+    partitions = set(values(old, "partitionname")) - {*values(new, "partitionname"), "DEFAULT"}
+    if partitions:
+        harm = f"no longer has {', '.join(sorted(partitions))}, and Slurm would drop the jobs there"
+        yield Finding("slurm_partitions", harm), lambda job: not partitions.isdisjoint(job.partitions)
+    names = nodes.defined(old, Findings()).keys() - nodes.defined(new, Findings()).keys()
+    if names:
+        harm = f"no longer has {nodes.summary(names)}, and Slurm would end the jobs there"
+        yield Finding("slurm_nodes", harm), lambda job: not names.isdisjoint(hostlist.expand(job.nodes))

@@ -26,13 +26,15 @@ def load(path: str) -> List[Line]:
     return follow(text.parse(read_text(path), path, unheard), path, unheard)
 
 
-def follow(lines: List[Line], path: str, findings: Findings, chain: Tuple[str, ...] = ()) -> List[Line]:
+def follow(
+    lines: List[Line], path: str, findings: Findings, chain: Tuple[str, ...] = (), cluster: str = ""
+) -> List[Line]:
     """Put each included file's lines in place of its Include. One that cannot be followed stays."""
-    cluster = text.setting(lines, "clustername").lower()
     flat: List[Line] = []
     for line in lines:
         if line.key != "include":
             flat.append(line)
+            cluster = line.value.lower() if line.key == "clustername" else cluster
             continue
         target = os.path.normpath(os.path.join(os.path.dirname(path), line.value.replace("%c", cluster or "%c")))
         if "*" in line.value:
@@ -43,5 +45,14 @@ def follow(lines: List[Line], path: str, findings: Findings, chain: Tuple[str, .
             findings.missing(line.place, f"the included file {target} is not on this host")
             flat.append(line)
         else:
-            flat += follow(text.parse(read_text(target), target, findings), path, findings, (*chain, target))
+            included = follow(
+                text.parse(read_text(target), target, findings), path, findings, (*chain, target), cluster
+            )
+            cluster = text.setting(included, "clustername", cluster).lower()
+            flat += included
     return flat
+
+
+def not_handed_out(lines: List[Line]) -> List[Line]:
+    """The Include lines whose files a configless node must have itself. Slurm sends only those with a bare name."""
+    return [line for line in lines if line.key == "include" and "/" in line.value]

@@ -21,6 +21,10 @@ SEVERAL_SCRIPTS: Version = (24, 5)
 PUSHED_SCRIPTS: Version = (23, 11)
 #: From this version on, slurmctld starts with no partition.
 NO_PARTITION: Version = (23, 2)
+#: From this version on, the default SelectType is cons_tres. Before, it is linear.
+CONS_TRES_DEFAULT: Version = (23, 11)
+#: From this version on, a list of nodes may hold a function such as ``feature{gpu}``.
+NODE_FUNCTIONS: Version = (24, 11)
 
 SLURM = _names("""
     AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost AccountingStorageHost
@@ -102,6 +106,15 @@ CGROUP_SINCE: Dict[str, Version] = {
     "cgroupslice": (25, 11),
     "cgroupjobidpaths": (26, 5),
 }
+#: The first version that no longer knows the key.
+CGROUP_GONE: Dict[str, Version] = {
+    "allowedkmemspace": (23, 11),
+    "constrainkmemspace": (23, 11),
+    "maxkmempercent": (23, 11),
+    "minkmemspace": (23, 11),
+    "rootownedcgroups": (23, 11),
+    "cgroupreleaseagentdir": (25, 11),
+}
 
 NODE_SCRIPTS = _names("Prolog Epilog TaskProlog TaskEpilog")
 CONTROLLER_SCRIPTS = _names("PrologSlurmctld EpilogSlurmctld")
@@ -114,6 +127,8 @@ PARTITION_TIMES = _names("MaxTime DefaultTime")
 #: Other keys that take a time such as 48:00:00.
 TIMES = _names("PriorityCalcPeriod PriorityDecayHalfLife PriorityMaxAge PreemptExemptTime")
 SECRETS = _names("AccountingStoragePass JobCompPass")
+#: Keys that take OFF, which YAML turns into false, and do not take NO.
+TAKES_OFF = _names("AutoDetect CpuBind PreemptMode")
 
 #: Keys that name a plugin, and the plugin's family.
 PLUGINS = {

@@ -2,12 +2,15 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The nodes that a slurm.conf defines, and the checks on what refers to them."""
 
+import re
 import socket
 from typing import Collection, Dict, List, NamedTuple, Optional, Set
 
 from ... import hostlist
 from ...errors import Findings, suggestion
 from .text import Line, setting
+
+_FUNCTION = re.compile(r"\b(feature|block|blockwith|switch|switchwith)\{[^{}]*\}")
 
 
 class Node(NamedTuple):
@@ -21,6 +24,18 @@ class Node(NamedTuple):
     @property
     def aliases(self) -> Set[str]:
         return {self.name, self.hostname, self.address}
+
+    def number(self, key: str, default: int = 1) -> int:
+        value = self.fields.get(key, "")
+        return int(value) if re.fullmatch(r"[0-9]{1,18}", value) else default
+
+    @property
+    def threads(self) -> int:
+        """How many hardware threads the host must have. Slurm holds it to the layout as well as to CPUs."""
+        per_board = self.number("socketsperboard", 0)
+        sockets = per_board * self.number("boards") or self.number("sockets", self.number("boards"))
+        layout = sockets * self.number("corespersocket") * self.number("threadspercore")
+        return max(layout, self.number("cpus", self.number("procs")))
 
 
 def expand(text: str, place: str, findings: Findings, limit: int = hostlist.MAX_HOSTS) -> List[str]:
@@ -77,7 +92,9 @@ def check_references(lines: List[Line], nodes: Dict[str, Node], findings: Findin
     report = findings.warn if setting(lines, "maxnodecount") else findings.fault
     for line in lines:
         text = line.value if line.key == "downnodes" else line.fields.get("nodes", "")
-        unknown = {name for name in expand(text, line.place, findings) if name not in known and name.upper() != "ALL"}
+        # ALL is a keyword only when it stands alone. What feature{x} and its like stand for, slurmctld works out.
+        listed = "" if text.upper() == "ALL" else _FUNCTION.sub("", text)
+        unknown = set(expand(listed, line.place, findings)) - known
         if unknown:
             hint = suggestion(min(unknown), known) if len(unknown) == 1 and len(known) < 5000 else ""
             report(line.place, f"names {summary(unknown)}, which no NodeName or NodeSet defines{hint}")

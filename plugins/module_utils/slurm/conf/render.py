@@ -100,7 +100,7 @@ def _value(key: str, value: Any, place: str, findings: Findings) -> Optional[str
             ' minutes. Put the time in quotes, as in "48:00:00" or "2-00:00:00"',
         )
         return None
-    text = quote("OFF" if key == "preemptmode" and value is False else _flat(value))
+    text = quote("OFF" if key in keys.TAKES_OFF and value is False else _flat(value))
     if text is None:
         findings.fault(place, "Slurm cannot read a value with a line break, or with both a blank and a double quote")
     return text

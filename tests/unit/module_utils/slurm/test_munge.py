@@ -12,7 +12,7 @@ def test_a_key_may_be_wrapped_as_base64_prints_it():
     assert decode_key(base64.encodebytes(KEY).decode().replace("\n", "\r\n"), "key", Findings()) == KEY
 
 
-@pytest.mark.parametrize("given", ["my-secret-passphrase!", "c2VjcmV0", "sécret", "QUJD" * 400])
+@pytest.mark.parametrize("given", ["my-secret-passphrase!", "c2VjcmV0", "sécret", "QUJD" * 30_000], ids=range(4))
 def test_a_bad_key_is_refused_without_being_shown(given):
     findings = Findings()
     decode_key(given, "key", findings)

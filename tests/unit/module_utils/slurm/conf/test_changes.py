@@ -1,8 +1,11 @@
 """What a change asks of the daemons, and which changes are refused."""
 
+import os
+
 import pytest
 
-from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
+from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings, HpcError
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import compare, guards, includes, text
 
 OLD, NEW = (22, 5), (24, 11)
@@ -31,6 +34,10 @@ def test_restart_or_reconfigure(added, on_old, on_new):
     assert actions == [on_old, on_new]
 
 
+def test_gres_and_cgroup_files_need_a_restart_on_old_slurm():
+    assert [compare.action(set(), set(), True, each) for each in (OLD, NEW)] == ["restart", "reconfigure"]
+
+
 def test_the_digest_follows_only_what_needs_a_restart():
     def differs(added, version, gres=""):
         before = compare.restart_digest(lines(BASE), [""], version)
@@ -56,9 +63,92 @@ def test_a_new_script_path_needs_every_node(new, scripts_on, left_out):
     assert [f"scripts on {left_out}," in fault.message for fault in findings.faults] == ([True] if left_out else [])
 
 
+def test_nodes_are_matched_to_hosts_by_any_of_their_names():
+    old = "NodeName=a NodeHostname=x.lab\nNodeName=b NodeAddr=10.0.0.1\nNodeName=c NodeAddr=10.0.0.2\n"
+    old += "NodeName=later State=FUTURE\n"
+    findings = Findings()
+    guards.script_paths(lines(old), lines(old + "Prolog=/p"), ["x.example.org", "10.0.0.1"], findings)
+    assert "scripts on c," in findings.faults[0].message
+
+
 def test_an_include_loop_is_a_fault(tmp_path):
     (tmp_path / "lab.conf").write_text("NodeName=x\nInclude lab.conf\n")
     findings = Findings()
     flat = includes.follow(lines("ClusterName=Lab\nInclude %c.conf"), str(tmp_path / "slurm.conf"), findings)
     assert text.values(flat, "nodename") == ["x"]
     assert "includes itself" in str(findings.faults)
+
+
+def test_the_clusters_name_reaches_into_and_out_of_included_files(tmp_path):
+    (tmp_path / "name.conf").write_text("ClusterName=Lab\n")
+    (tmp_path / "outer.conf").write_text("Include %c.conf\n")
+    (tmp_path / "lab.conf").write_text("NodeName=x\n")
+    flat = includes.follow(lines("Include name.conf\nInclude outer.conf"), str(tmp_path / "slurm.conf"), Findings())
+    assert text.values(flat, "nodename") == ["x"]
+
+
+QUEUED = BASE + "PartitionName=main Nodes=ALL\n"
+RUNNING, PENDING = programs.Job("7", ["main"], "n[2-3]"), programs.Job("8", ["other", "main"], "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place", "ids"),
+    [
+        (QUEUED, QUEUED + "SelectType=select/cons_tres", "slurm_config.SelectType", "7, 8"),
+        (QUEUED, QUEUED + "JobAcctGatherType=jobacct_gather/cgroup", "slurm_config.JobAcctGatherType", "7"),
+        (QUEUED, QUEUED + "SlurmdSpoolDir=/new", "slurm_config.SlurmdSpoolDir", "7"),
+        (QUEUED, QUEUED.replace("main", "mian"), "slurm_partitions", "7, 8"),
+        (QUEUED, QUEUED.replace("1-3", "1-2"), "slurm_nodes", "7"),
+        (QUEUED, QUEUED.replace("1-3", "2-3"), None, None),
+        (QUEUED + "PartitionName=unused", QUEUED, None, None),
+        (QUEUED, QUEUED + "SelectType=select/linear AuthType=auth/munge SlurmdSpoolDir=/var/spool/slurmd/", None, None),
+        (QUEUED + "SelectType=select/cons_res", QUEUED + "SelectType=select/cons_tres", None, None),
+    ],
+)
+def test_a_change_that_costs_jobs_names_them(old, new, place, ids):
+    findings = Findings()
+    guards.jobs(lines(old), lines(new), OLD, lambda: [RUNNING, PENDING], findings)
+    assert [(each.place, f"(job {ids})" in each.message) for each in findings.faults] == [(place, True)] * bool(place)
+
+
+def test_a_controller_that_does_not_answer_stops_only_a_change_that_could_cost_jobs():
+    def queue():
+        raise HpcError("squeue failed")
+
+    findings = Findings()
+    guards.jobs(lines(QUEUED), lines(QUEUED + "SelectType=select/cons_tres"), NEW, queue, findings)
+    assert findings.faults == []
+    guards.jobs(lines(QUEUED), lines(BASE), NEW, queue, findings)
+    assert "squeue failed. Set slurmctld_force" in str(findings.faults)
+
+
+@pytest.mark.parametrize(
+    ("target", "running", "refused"),
+    [("empty", False, True), ("copy", False, False), ("copy", True, True), ("link", True, False)],
+)
+def test_the_saved_jobs_must_be_in_the_new_state_directory(tmp_path, target, running, refused):
+    for name in ("old", "copy"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "job_state").touch()
+    (tmp_path / "link").symlink_to("old")
+    old, new = (lines(f"StateSaveLocation={tmp_path}/{name}") for name in ("old", target))
+    findings = Findings()
+    guards.state_directory(old, new, running, findings)
+    assert bool(findings.faults) == refused
+
+
+def test_the_saved_jobs_must_be_the_slurm_users(tmp_path):
+    (tmp_path / "job_state").touch()
+    for uid, faults in ((0, 0), (os.geteuid(), 0), (os.geteuid() + 1, 1)):
+        findings = Findings()
+        guards.state_owner(lines(f"SlurmUser=slurm StateSaveLocation={tmp_path}"), uid, findings)
+        assert len(findings.faults) == faults
+
+
+@pytest.mark.parametrize(
+    ("cmdline", "is_job"), [(b"/usr/sbin/slurmstepd\0infinity\0", False), (b"slurmstepd: [7.batch]\0", True)]
+)
+def test_the_process_that_keeps_the_cgroup_alive_is_no_job(tmp_path, cmdline, is_job):
+    (tmp_path / "12").mkdir()
+    (tmp_path / "12/cmdline").write_bytes(cmdline)
+    assert programs.local_jobs(str(tmp_path)) == is_job

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import declaration, text
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import checks, declaration, nodes, text
 
 BASE = {"ClusterName": "lab", "SlurmctldHost": "head"}
 
@@ -24,6 +24,8 @@ def declared(source):
     [
         ("config: {DisableRootJobs: yes, TrackWCKey: no, MailProg: null}", ["DisableRootJobs=YES", "TrackWCKey=NO"]),
         ("config: {PreemptMode: OFF}", ["PreemptMode=OFF"]),
+        ("nodes: [{NodeName: a, CpuBind: off}]", ["NodeName=a CpuBind=OFF"]),
+        ("partitions: [{PartitionName: p, Nodes: 'feature{gpu}'}]", ["PartitionName=p Nodes=feature{gpu}"]),
         ("config: {GresTypes: [gpu, mps]}", ["GresTypes=gpu,mps"]),
         ("config: {Include: [a.conf, b.conf]}", ["Include a.conf", "Include b.conf"]),
         (
@@ -60,6 +62,9 @@ def test_renders(source, lines):
     [
         ("partitions: [{PartitionName: p, MaxTime: 48:00:00}]", "partitions[0].MaxTime: arrived as the number 172800"),
         ("partitions: [{PartitionName: p, DefaultTime: 2 days}]", "partitions[0]: DefaultTime must be a time"),
+        ("partitions: [{PartitionName: p, DefaultTime: NONE}]", "partitions[0]: DefaultTime must be a time"),
+        ("{nodes: [{NodeName: a}], partitions: [{PartitionName: p, Nodes: [ALL, a]}]}", "partitions[0]: names ALL"),
+        ('content: "ClusterName=a\\nSlurmctldHost=h\\n.Prolog=/p"', "content:3: .Prolog is not a known key"),
         ("config: {PriorityMaxAge: 48:00:00}", "config.PriorityMaxAge: arrived as the number"),
         ("config: {clustername: x}", "config.clustername: is also given as ClusterName"),
         ('config: {MailProg: "a\\nProlog=/evil"}', "config.MailProg: Slurm cannot read a value with a line break"),
@@ -128,6 +133,48 @@ def test_the_roles_add_defaults_under_the_sites_keys(given, value):
     assert text.values(lines, "slurmctldparameters") == [value]
     assert text.values(lines, "slurmuser") == ["root"]
     assert text.values(lines, "slurmdspooldir") == ["/var/spool/slurmd"]
+
+
+def test_an_included_file_overrides_the_roles_defaults():
+    lines = declaration.declare_for_roles({"config": {**BASE, "Include": "site.conf"}}, Findings()).lines
+    assert lines[-1].key == "include"
+
+
+def test_an_unquoted_off_turns_detection_off():
+    assert text.join(declared("gres: [{NodeName: a, AutoDetect: off}]")[0].gres) == "NodeName=a AutoDetect=OFF\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "good", "bad"),
+    [
+        ("cgroup: {ConstrainKmemSpace: false}", (23, 2), (23, 11)),
+        ("cgroup: {SystemdTimeout: 5}", (24, 5), (23, 11)),
+        ("partitions: [{PartitionName: p, Nodes: 'feature{gpu}'}]", (24, 11), (24, 5)),
+        ("config: {Prolog: [/a, /b]}", (24, 5), (23, 11)),
+    ],
+)
+def test_what_only_some_versions_take(source, good, bad):
+    result = declared(source)[0]
+    for version, faults in ((good, 0), (bad, 1)):
+        findings = Findings()
+        checks.for_version(result.lines, version, findings)
+        checks.cgroup_conf(result.cgroup or [], version, findings)
+        assert len(findings.faults) == faults
+
+
+@pytest.mark.parametrize(
+    ("fields", "threads"),
+    [
+        ("", 1),
+        ("Procs=6", 6),
+        ("Sockets=2 CoresPerSocket=8 ThreadsPerCore=2", 32),
+        ("CPUs=16 Sockets=2 CoresPerSocket=8 ThreadsPerCore=2", 32),
+        ("Boards=2 SocketsPerBoard=2 CoresPerSocket=3", 12),
+    ],
+)
+def test_a_nodes_size_follows_from_its_layout(fields, threads):
+    lines = text.parse(f"NodeName=DEFAULT {fields}\nNodeName=a", "f", Findings())
+    assert nodes.defined(lines, Findings())["a"].threads == threads
 
 
 @given(st.text(' a#\\"=\n\t\u2028é', min_size=1))
