@@ -1,5 +1,7 @@
 """The small shared files: errors, values, commands and runtime."""
 
+import os
+
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils import commands, runtime, values
@@ -31,9 +33,13 @@ def test_a_list_may_be_typed_in_any_usual_way(given):
     assert values.entries(given) == ["a", "n[1,3]"]
 
 
-def test_a_hanging_program_is_killed_with_its_children():
-    with pytest.raises(commands.TimedOut, match=r"sh did not finish within 0\.1 seconds"):
-        commands.run(["sh", "-c", "sleep 600 & wait"], seconds=0.1)
+def test_a_hanging_program_is_killed_with_its_children(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as pipe:
+        with pytest.raises(commands.TimedOut, match=r"sh did not finish within 0\.3 seconds"):
+            commands.run(["sh", "-c", "sleep 20 >pipe & wait"], cwd=str(tmp_path), seconds=0.3)
+        # The pipe ends once the child that holds it is gone.
+        assert runtime.wait_until(lambda: pipe.read(1) == b"", 5)
 
 
 def test_a_missing_program_is_a_plain_error():

@@ -46,6 +46,13 @@ def test_an_undo_restores_files_links_and_absence(tmp_path):
     assert {name: files.read(str(tmp_path / name)) for name in os.listdir(tmp_path)} == before
 
 
+def test_a_file_system_that_ignores_the_mode_fails_the_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "chmod", lambda path, mode: None)
+    with pytest.raises(ApplyFailed, match="does not read back"):
+        apply(planned((tmp_path / "script", file(b"text")))[0])
+    assert os.listdir(tmp_path) == []
+
+
 def test_a_leftover_of_a_killed_run_is_swept(tmp_path):
     (tmp_path / ".batchyard-new").write_text("half")
     files.put(str(tmp_path / "script"), file(b"whole"))
