@@ -113,8 +113,8 @@ def _kill_scripts(job: str) -> None:
     """End the prolog or epilog that slurmd runs for a job. Each leads a process group."""
     for daemon in retiring.daemons():
         for pid in retiring.children(daemon):
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as handle:
-                if f"SLURM_JOB_ID={job}".encode() in handle.read().split(b"\0"):
+            if f"SLURM_JOB_ID={job}" in retiring.environment(pid):
+                with contextlib.suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)
 
 

@@ -192,8 +192,8 @@ def _keep(value: Any, place: str, findings: Findings) -> List[str]:
 
 
 def _mode(value: Any, place: str, findings: Findings) -> int:
-    # YAML delivers 0755 as the number 493, and 755 as 755, which is octal 1363.
-    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= 0o777:
+    # YAML delivers 0755 as the number 493, and 755 as 755, which is octal 1363. 500 would pass for 0764.
+    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= 0o777 and value != 500:
         return int(value)
     if isinstance(value, str) and re.fullmatch(r"(0o?)?[0-7]{3}", value.strip()):
         return int(value, 8)

@@ -3,7 +3,7 @@
 """Refusing an outcome that would drain the node, fail a task or destroy what is not ours."""
 
 import os
-from typing import Dict, List, Tuple
+from typing import Dict, List, Optional, Tuple
 
 from ... import files, scripts
 from ...errors import Findings
@@ -28,6 +28,13 @@ def check(outcome: Outcome, findings: Findings) -> None:
                 batches.setdefault((search_path, syntax), {})[path] = outcome.content(path)
     for (search_path, syntax), contents in batches.items():
         scripts.check(contents, findings, search_path, syntax)
+    for path, item in outcome.items.items():
+        if item.after is None and _is_data(item.before) and is_shared(os.path.dirname(path)):
+            findings.fault(path, f"{item.declared.path} would remove this from a shared directory, and it is no script")
+
+
+def _is_data(entry: Optional[files.Entry]) -> bool:
+    return entry is not None and entry.kind == files.FILE and not (entry.mode & 0o111 or entry.content[:2] == b"#!")
 
 
 def is_shared(directory: str) -> bool:

@@ -57,15 +57,18 @@ def _declared(params: Mapping[str, Any], findings: Findings) -> List[declaration
 def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Findings) -> None:
     going = sorted(path for path, item in outcome.items.items() if item.after is None)
     held: List[str] = []
+    configured = None
     # A set that is present always keeps a match. One that is absent may take the last.
     if any(not outcome.items[path].declared.present for path in going) and cluster.is_in_use():
-        held = steps.last_matches(outcome, going, cluster.configured_paths())
+        configured = cluster.configured_paths()
+        held = steps.last_matches(outcome, going, configured)
     for path in held:
         findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
     planned.result["retired"] = held if seconds else going
     deletable = sorted(set(going) - set(planned.result["retired"]))
     if deletable:
-        steps.plan_deletion(planned, outcome, deletable, seconds)
+        # One file that is absent may be a match of a pattern that only slurm.conf names.
+        steps.plan_deletion(planned, outcome, deletable, [*outcome.patterns, *(configured or [])], seconds)
 
 
 def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:

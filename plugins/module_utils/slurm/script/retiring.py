@@ -12,13 +12,14 @@ import glob
 import os
 import signal
 import time
-from typing import Iterator, List, NamedTuple, Optional, Sequence, Set
+from typing import Iterator, List, NamedTuple, Optional, Sequence
 
 from ... import files
 from . import patterns
 
 # Only comments: an interpreter that was started for the former script may open this one instead.
 NO_OP = b"#!/bin/sh\n# Retired by batchyard.hpc.slurm_script. This does nothing, and a later run deletes it.\n"
+CONTEXTS = {"SLURM_SCRIPT_CONTEXT=prolog_slurmd", "SLURM_SCRIPT_CONTEXT=epilog_slurmd"}
 QUIET_SECONDS = 0.5
 POLL_SECONDS = 0.05
 
@@ -38,41 +39,69 @@ def _read(path: str) -> str:
     return ""
 
 
+def _named(name: str) -> List[str]:
+    return [process for process in glob.glob("/proc/[0-9]*") if _read(f"{process}/comm") == f"{name}\n"]
+
+
 def daemons() -> List[str]:
     """The /proc directories of the running slurmd daemons."""
-    return [process for process in glob.glob("/proc/[0-9]*") if _read(f"{process}/comm") == "slurmd\n"]
+    return _named("slurmd")
 
 
-def children(daemon: str) -> List[int]:
-    return [int(pid) for thread in glob.glob(f"{daemon}/task/*") for pid in _read(f"{thread}/children").split()]
+def extern_steps() -> List[str]:
+    """Those of the slurmstepd processes that run a job's scripts in slurmd's place, under PrologFlags=RunInJob."""
+    return [process for process in _named("slurmstepd") if ".extern]" in _read(f"{process}/cmdline")]
+
+
+def children(process: str) -> List[int]:
+    return [int(pid) for thread in glob.glob(f"{process}/task/*") for pid in _read(f"{thread}/children").split()]
+
+
+def environment(pid: int) -> List[str]:
+    return _read(f"/proc/{pid}/environ").split("\0")
+
+
+def _stat(process: str, field: int) -> List[str]:
+    """A field of stat, numbered as in proc(5), where the third is the first after the name. Empty once it ends."""
+    return _read(f"{process}/stat").rpartition(")")[2].split()[field - 3 : field - 2]
+
+
+class Watched(NamedTuple):
+    daemons: List[str]
+    steps: List[str]
 
 
 class Activity(NamedTuple):
     """What changes in a slurmd when it runs scripts. The counters only grow, so nothing between two looks is missed."""
 
-    children: List[int]
-    threads: List[str]
+    scripts: List[int]
+    #: On a loaded node, a thread can wait long for a processor between two scripts, with no child to show for it.
+    thread_states: List[str]
     page_faults_of_children: List[str]
-    #: slurmd reads a job's request before it lists the scripts.
+    #: slurmd reads munged's verdict on a job's request before it lists the scripts.
     reads: List[str]
 
+    @property
+    def is_idle(self) -> bool:
+        return not self.scripts and all(state == "S" for state in self.thread_states)
 
-def _look(watched: Sequence[str]) -> Activity:
-    # proc(5) counts the fields of stat from 1, and the third is the first after the name.
-    stats = [fields for fields in (_read(f"{each}/stat").rpartition(")")[2].split() for each in watched) if fields]
+
+def _look(watched: Watched) -> Activity:
+    in_jobs = [pid for step in watched.steps for pid in children(step) if CONTEXTS.intersection(environment(pid))]
+    slurmds = watched.daemons
     return Activity(
-        children=[pid for each in watched for pid in children(each)],
-        threads=[fields[20 - 3] for fields in stats],
-        page_faults_of_children=[fields[11 - 3] for fields in stats],
-        reads=[line for each in watched for line in _read(f"{each}/io").splitlines() if line.startswith("syscr")],
+        scripts=in_jobs + [pid for each in slurmds for pid in children(each)],
+        thread_states=[state for each in slurmds for task in glob.glob(f"{each}/task/*") for state in _stat(task, 3)],
+        page_faults_of_children=[count for each in slurmds for count in _stat(each, 11)],
+        reads=[line for each in slurmds for line in _read(f"{each}/io").splitlines() if line.startswith("syscr")],
     )
 
 
-def _quiet(watched: Sequence[str]) -> Optional[Activity]:
+def _quiet(watched: Watched) -> Optional[Activity]:
     """Watch slurmd for a while, and return its counters if they stood still."""
     activity = _look(watched)
-    end = time.monotonic() + (QUIET_SECONDS if watched else 0)
-    while not activity.children and _look(watched) == activity:
+    end = time.monotonic() + (QUIET_SECONDS if any(watched) else 0)
+    while activity.is_idle and _look(watched) == activity:
         if time.monotonic() >= end:
             return activity
         time.sleep(POLL_SECONDS)
@@ -80,16 +109,15 @@ def _quiet(watched: Sequence[str]) -> Optional[Activity]:
 
 
 @contextlib.contextmanager
-def _jobs_held_back(values: Sequence[str], going: Set[str]) -> Iterator[None]:
-    """Make a job that starts now wait at each pattern's first script that stays.
+def _jobs_held_back(values: Sequence[str]) -> Iterator[None]:
+    """Make a job that starts now wait at each pattern's first script.
 
     A write lease blocks whoever executes the file, and the kernel lifts it if we die. Some file systems have none.
     """
     with contextlib.ExitStack() as stack:
-        for pattern in values:
-            staying = [path for path in patterns.run_order(patterns.expand(pattern)) if path not in going]
-            with contextlib.suppress(OSError, IndexError):
-                handle = os.open(staying[0], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        for first in {path for pattern in values for path in patterns.run_order(patterns.expand(pattern))[:1]}:
+            with contextlib.suppress(OSError):
+                handle = os.open(first, os.O_RDONLY | os.O_NONBLOCK)
                 stack.callback(os.close, handle)
                 # The kernel tells us of a waiting job by a signal. The usual one, SIGIO, would end this process.
                 fcntl.fcntl(handle, fcntl.F_SETSIG, signal.SIGURG)
@@ -97,15 +125,16 @@ def _jobs_held_back(values: Sequence[str], going: Set[str]) -> Iterator[None]:
         yield
 
 
-def _delete(paths: Sequence[str], watched: Sequence[str], quiet: Activity) -> bool:
+def _delete(in_run_order: Sequence[str], watched: Watched, quiet: Activity) -> bool:
     if _look(watched) != quiet:
         return False
-    for path in paths:
+    # The first to run goes last, so a job that lists any of them also lists the script that holds it back.
+    for path in reversed(in_run_order):
         os.unlink(path)
     if _look(watched) == quiet:
         return True
     # A job began at that very moment, and may have listed them.
-    for path in paths:
+    for path in in_run_order:
         files.put(path, no_op())
     return False
 
@@ -115,10 +144,10 @@ def delete_when_quiet(paths: Sequence[str], values: Sequence[str], seconds: floa
     deadline = time.monotonic() + seconds
     in_order = patterns.run_order(paths)
     while True:
-        watched = daemons()
+        watched = Watched(daemons(), extern_steps())
         quiet = _quiet(watched)
         if quiet:
-            with _jobs_held_back(values, set(paths)):
+            with _jobs_held_back(values):
                 if _delete(in_order, watched, quiet):
                     return True
         if time.monotonic() >= deadline:

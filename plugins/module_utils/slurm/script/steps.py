@@ -98,12 +98,12 @@ def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Se
     return held
 
 
-def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], seconds: float) -> None:
+def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], values: Sequence[str], seconds: float) -> None:
     """Delete the no-ops last: that cannot be undone, and may have to be left to a later run."""
     leftovers = [f"{path} is retired and not yet deleted" for path in paths if outcome.items[path].is_leftover]
 
     def delete() -> bool:
-        if retiring.delete_when_quiet(paths, outcome.patterns, seconds):
+        if retiring.delete_when_quiet(paths, values, seconds):
             return True
         plan.result.update(removed=[], retired=sorted(plan.result["retired"] + paths))
         del plan.changes[len(plan.changes) - len(leftovers) :]

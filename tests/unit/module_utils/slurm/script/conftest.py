@@ -19,6 +19,7 @@ from ansible_collections.batchyard.hpc.plugins.plugin_utils import script_source
 def no_slurm(monkeypatch):
     """This machine may have a Slurm, or see the one of a throwaway host."""
     monkeypatch.setattr(retiring, "daemons", list)
+    monkeypatch.setattr(retiring, "extern_steps", list)
     monkeypatch.setattr(cluster, "is_in_use", lambda: False)
 
 

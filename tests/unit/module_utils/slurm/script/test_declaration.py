@@ -32,6 +32,7 @@ def parse(options):
         ({**MANY, "type": "task_prolog"}, "only for prolog and epilog"),
         ({**MANY, "type": "prolog_slurmctld"}, "only for prolog and epilog"),
         ({**ONE, "mode": 755}, 'in quotes, such as "0755", got 755'),
+        ({**ONE, "mode": 500}, "in quotes"),
         ({**ONE, "mode": "u+x"}, "expected an octal mode"),
         ({**ONE, "mode": "0644"}, "cannot be read and executed"),
         ({**ONE, "type": "task_epilog", "mode": "0700"}, "runs as the job's user"),

@@ -157,6 +157,15 @@ def test_a_patterns_directory_gets_its_mode_unless_it_is_shared(prolog, root):
     assert root.stat().st_mode & 0o777 == 0o755
 
 
+@pytest.mark.parametrize("options", [{"files": {"slurm.prolog": script()}}, {"state": "absent"}])
+def test_a_pattern_that_is_too_wide_does_not_take_slurm_conf(prolog, root, options):
+    before = {"slurm.conf": file("ClusterName=lab\n", "0644")}
+    trees.build(root, before)
+    with pytest.raises(Refused, match=r"slurm\.conf: .* it is no script"):
+        prolog(path=f"{root}/slurm.*", **options)
+    assert trees.read(root) == before
+
+
 def test_a_task_script_that_users_cannot_reach_is_refused(run, root):
     root.chmod(0o700)
     with pytest.raises(Refused, match=f"not every user may enter {root}"):
@@ -249,6 +258,16 @@ def test_absent_leaves_a_no_op_while_the_controller_cannot_be_asked(prolog, root
     result = prolog(state="absent")
     assert (names(result["retired"]), names(result["removed"])) == (["10-a"], ["20-b"])
     assert not prolog(state="absent")["changed"]
+
+
+def test_removing_one_file_holds_back_the_jobs_of_the_pattern_that_slurm_conf_names(prolog, root, monkeypatch):
+    asked = []
+    monkeypatch.setattr(cluster, "is_in_use", lambda: True)
+    monkeypatch.setattr(cluster, "configured_paths", lambda: [f"{root}/*"])
+    monkeypatch.setattr(retiring, "delete_when_quiet", lambda paths, values, seconds: asked.append((paths, values)))
+    trees.build(root, {"10-a": file(script()), "20-b": file(script())})
+    prolog(path=f"{root}/10-a", state="absent")
+    assert asked == [([f"{root}/10-a"], [f"{root}/*"])]
 
 
 @pytest.mark.parametrize("failing", ["05-new", "10-a", "20-b"])

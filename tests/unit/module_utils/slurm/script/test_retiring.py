@@ -1,11 +1,12 @@
 """Quiet is judged from /proc, here of a shell that starts a short-lived child for each line that it is sent."""
 
 import os
+import signal
 import subprocess
 
 import pytest
 
-from ansible_collections.batchyard.hpc.plugins.module_utils import files
+from ansible_collections.batchyard.hpc.plugins.module_utils import files, runtime
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import retiring
 
 
@@ -15,6 +16,7 @@ def daemon(monkeypatch):
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         monkeypatch.setattr(retiring, "daemons", lambda: [f"/proc/{process.pid}"])
         monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
+        assert retiring.delete_when_quiet([], [], 30)
         yield process
 
 
@@ -50,19 +52,57 @@ def test_the_no_op_comes_back_if_a_job_begins_as_it_goes(daemon, no_op, monkeypa
     assert files.read(no_op) == retiring.no_op()
 
 
-def test_a_job_that_begins_then_waits_until_the_no_op_is_back(daemon, no_op, tmp_path, monkeypatch):
-    first = tmp_path / "z-first"
-    first.write_text(f"#!/bin/sh\ntest -e {no_op}\n")
-    first.chmod(0o755)
+@pytest.mark.parametrize("first", ["stays", "is a link", "goes"])
+def test_a_job_that_begins_then_waits_until_the_no_op_is_back(daemon, no_op, tmp_path, monkeypatch, first):
+    path = tmp_path / "z-first"
+    target = tmp_path / ".target" if first == "is a link" else path
+    target.write_text("#!/bin/sh\n")
+    target.chmod(0o755)
+    if first == "is a link":
+        path.symlink_to(target)
     unlink, jobs = os.unlink, []
 
-    def unlink_as_a_job_begins(path):
-        unlink(path)
-        run_a_script(daemon)
-        jobs.append(subprocess.Popen(["env", first]))
-        with pytest.raises(subprocess.TimeoutExpired):
-            jobs[0].wait(0.3)
+    def unlink_as_a_job_begins(going):
+        if not jobs:
+            run_a_script(daemon)
+            jobs.append(subprocess.Popen(["sh", "-c", f"echo; {path} && {no_op}"], stdout=subprocess.PIPE))
+            jobs[0].stdout.readline()
+            assert runtime.wait_until(lambda: is_waited_for(target), 10)
+        unlink(going)
 
     monkeypatch.setattr(os, "unlink", unlink_as_a_job_begins)
-    assert not retiring.delete_when_quiet([no_op], [f"{tmp_path}/*"], 0)
-    assert jobs[0].wait() == 0
+    going = [no_op, str(path)] if first == "goes" else [no_op]
+    assert not retiring.delete_when_quiet(going, [f"{tmp_path}/*"], 0)
+    jobs[0].communicate()
+    assert jobs[0].returncode == 0
+
+
+def is_waited_for(path):
+    with open("/proc/locks") as locks:
+        return any("BREAKING" in line and f":{path.stat().st_ino} " in line for line in locks)
+
+
+def test_the_script_that_holds_jobs_back_goes_last(no_op, tmp_path, monkeypatch):
+    going, unlinked = [no_op, f"{tmp_path}/z-first", f"{tmp_path}/a-last"], []
+    monkeypatch.setattr(os, "unlink", unlinked.append)
+    assert retiring.delete_when_quiet(going, [], 0)
+    assert unlinked == sorted(going)
+
+
+def test_a_daemon_that_is_not_asleep_is_not_quiet_though_it_has_no_child(daemon, no_op):
+    daemon.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, daemon.pid, os.WSTOPPED)
+    try:
+        assert not retiring.delete_when_quiet([no_op], [], 0)
+    finally:
+        daemon.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize(("context", "goes"), [("prolog_slurmd", False), ("epilog_slurmd", False), ("", True)])
+def test_a_script_that_slurmstepd_runs_is_seen_and_its_other_children_are_not(no_op, monkeypatch, context, goes):
+    argv = ["sh", "-c", f"SLURM_SCRIPT_CONTEXT={context} sh -c 'echo; read -r line'; true"]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as step:
+        step.stdout.readline()
+        monkeypatch.setattr(retiring, "extern_steps", lambda: [f"/proc/{step.pid}"])
+        monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
+        assert retiring.delete_when_quiet([no_op], [], 0) == goes
