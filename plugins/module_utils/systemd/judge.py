@@ -19,7 +19,7 @@ from .unitfile import Line, Text
 # Remarks on a line that is obeyed all the same. Any other remark counts as a dropped line.
 OBEYED = re.compile(
     r"Unit (uses|configured to use) |Ignoring unknown escape sequences|Special user \S+ configured"
-    r"|\w+= references a path below legacy directory|Standard output type \S+ is obsolete"
+    r"|\w+= references (a )?path below legacy directory|Standard output type \S+ is obsolete"
     r"|Unit dependency type \S+ is obsolete|(The )?\w+=\S* (\w+ )?is deprecated(?!.*[Ii]gnor)"
 )
 # What is said in place of systemd's own words, which quote the value.
@@ -91,6 +91,15 @@ def hint(line: Line, unit_type: str, keys: Dict[str, List[str]]) -> str:
     return ""
 
 
+def _numbered(text: str) -> Dict[int, Line]:
+    """The lines by the numbers that this host's systemd gives them. 239 counts a line and its continuations as one."""
+    by_row = {row: line for line in unitfile.parse(text) for row in range(line.first, line.last + 1)}
+    ends = unitfile.row_ends(text)
+    if ends[-1] == len(ends) or systemctl.version() > 239:
+        return by_row
+    return {number: by_row[row] for number, row in enumerate(ends, 1) if row in by_row}
+
+
 class Verdict:
     """Sorts the lines of one verify run."""
 
@@ -146,8 +155,7 @@ class Verdict:
 
     def _find(self, path: str, number: int) -> Optional[Line]:
         if path not in self.lines:
-            lines = unitfile.parse(self.texts[path].text if path in self.texts else read_text(path))
-            self.lines[path] = {row: line for line in lines for row in range(line.first, line.last + 1)}
+            self.lines[path] = _numbered(self.texts[path].text if path in self.texts else read_text(path))
         return self.lines[path].get(number)
 
     def _remark(self, unit: str, remark: str) -> None:
@@ -160,7 +168,9 @@ class Verdict:
             if path in self.coming or ("/" not in path and commands.find(path)):
                 return
             rooted = self.state.get("RootDirectory") or self.state.get("RootImage") or ROOTED.search(self.ours)
-            if path in self.ours and not rooted:
+            # A leading "-" lets the program fail, which systemd 239 overlooks here.
+            optional = re.search(rf"""=\s*["']?[@:+!]*-[@:+!]*{re.escape(path)}""", self.ours)
+            if path in self.ours and not (rooted or optional):
                 report = self.findings.fault if os.path.exists(path) else self.findings.missing
         elif needed:
             if systemctl.state(needed.group(1)).loaded:

@@ -11,7 +11,9 @@ from .unitfile import Text, checked, continues
 HEADER = "# Managed by Ansible (batchyard.hpc). Changes made here will be overwritten.\n"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 # YAML reads 0027 as octal and hands over 23. These numbers are far likelier to be a mode typed without its zero.
-MODE_WITHOUT_ZERO = re.compile(r"1?(22|27|37|66|77)|[1-7]?[67][0-7][0-7]|4[04]0|444|5[05]0|555")
+MODE_WITHOUT_ZERO = re.compile(r"22|27|66|1?[37]7|117|[1-7]?[67][0-7][0-7]|4[04]0|444|5[05]0|555")
+# An empty value of one of these resets its whole family: OnCalendar= also drops OnBootSec.
+RESETS_OTHERS = re.compile(r"(On\w+Sec|OnCalendar|Listen\w+|Condition\w+|Assert\w+|Path\w+|DirectoryNotEmpty)=")
 
 
 def quote(text: str) -> str:
@@ -34,10 +36,13 @@ def render(sections: Mapping[str, Any], place: str, findings: Findings, drop_in:
         if not NAME.fullmatch(str(section)):
             findings.fault(place, f"expected a section's name without brackets, such as Service, got {section!r}")
         elif isinstance(keys, Mapping):
-            lines = [f"[{section}]"]
+            resets, lines = [], []
             for key, value in keys.items():
-                lines += _key(str(key), value, drop_in and section == "Service", here, findings)
-            blocks.append("".join(f"{line}\n" for line in lines))
+                written = _key(str(key), value, drop_in and section == "Service", here, findings)
+                if written and RESETS_OTHERS.fullmatch(written[0]):
+                    resets.append(written.pop(0))
+                lines += written
+            blocks.append("".join(f"{line}\n" for line in [f"[{section}]", *resets, *lines]))
         elif keys is not None:
             findings.fault(here, "expected a section with a mapping of keys, as in Service: {Nice: 5}")
     return checked(Text(HEADER + "\n".join(blocks), place, rendered=True), findings)

@@ -133,6 +133,11 @@ def state(unit: str) -> State:
     return (show(unit) or [State({"Id": unit})])[0]
 
 
+def version() -> int:
+    number = re.search(r"\d+", do("--version"))
+    return int(number.group()) if number else 0
+
+
 def last_reload() -> float:
     """When systemd last reloaded, in seconds since the epoch. The time of boot if it does not tell, as on 247."""
     stamp = do("show", "--property=UnitsLoadTimestampMonotonic").partition("=")[2].strip()
@@ -157,7 +162,8 @@ def verify(unit: str, texts: Mapping[str, str], root: str) -> Optional[commands.
     if program is None:
         return None
     with tempfile.TemporaryDirectory(prefix="batchyard-") as scratch:
-        stage = os.path.join(scratch, "stage")
+        # systemd names a drop-in by its real path, and /tmp may be a link.
+        stage = os.path.join(os.path.realpath(scratch), "stage")
         os.mkdir(stage)
         for path, text in texts.items():
             staged = os.path.join(stage, os.path.relpath(path, root))

@@ -122,6 +122,11 @@ def _joined(text: str) -> Iterator[Tuple[int, int, str]]:
                 yield first, number, joined
 
 
+def row_ends(text: str) -> List[int]:
+    """The numbers of the rows that no backslash joins to the next."""
+    return [number for number, row in enumerate([*LINE_END.split(text), ""], 1) if not continues(row)]
+
+
 def masked(text: str) -> str:
     """The text for a diff: as it is, but for the values of Environment and SetCredential."""
     rows = LINE_END.split(text)

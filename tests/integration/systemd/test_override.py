@@ -102,6 +102,21 @@ def test_any_environment_reaches_the_process_byte_for_byte(host, demo):
     check()
 
 
+def test_a_line_is_judged_where_the_temporary_directory_is_a_link(host, demo):
+    host.sh("mkdir /srv/scratch; ln -s /srv/scratch /srv/tmp")
+    result = demo.install(start=False).override({"MemoryMax": "4Gi"}, fails=True, how={"env": {"TMPDIR": "/srv/tmp"}})
+    assert "would drop" in result["msg"]
+
+
+def test_a_timer_keeps_both_triggers_that_are_each_reset(host, demo):
+    timer = Demo(host, demo.install(start=False).name.replace("service", "timer"))
+    timer.install("[Timer]\nOnCalendar=yearly\n", start=False)
+    timer.override(sections={"Timer": {"OnBootSec": ["", "1y"], "OnUnitActiveSec": ["", "2y"]}})
+    triggers = timer.show("TimersMonotonic")
+    assert "OnBootUSec=1y" in triggers
+    assert "OnUnitActiveUSec=2y" in triggers
+
+
 def test_all_faults_come_together_each_with_its_place(demo):
     demo.install(start=False)
     sections = {"Service": {"MemoryMax": "4Gi", "SyslogIdentifier": "a\nNice=5", "StartLimitIntervalSec": 0}}

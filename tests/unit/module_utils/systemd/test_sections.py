@@ -20,6 +20,7 @@ def render(typed, **options):
         ("PrivateTmp: true", ["PrivateTmp=yes"]),
         ("UMask: 0027", ["UMask=0027"]),
         ("UMask: 0077", ["UMask=0077"]),
+        ("UMask: 0177", ["UMask=0177"]),
         ("UMask: '27'", ["UMask=27"]),
         ("RuntimeDirectoryMode: 0755", ["RuntimeDirectoryMode=0755"]),
         ("SocketMode: 0660", ["SocketMode=0660"]),
@@ -39,6 +40,14 @@ def test_a_value_is_written_as_meant(typed, lines):
     assert (written, findings.faults, findings.warnings) == (lines, [], [])
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("OnBootSec", "OnCalendar"), ("ListenStream", "ListenDatagram"), ("ConditionHost", "ConditionPathExists")],
+)
+def test_a_reset_does_not_drop_a_related_key_given_before_it(one, other):
+    assert render(f"{{{one}: ['', a], {other}: ['', b]}}")[0] == [f"{one}=", f"{other}=", f"{one}=a", f"{other}=b"]
+
+
 def test_a_unit_file_needs_no_reset():
     assert render("ExecStart: /bin/a", drop_in=False)[0] == ["ExecStart=/bin/a"]
 
@@ -53,6 +62,7 @@ def test_a_variable_whose_spelling_yaml_lost_warns():
     ("typed", "cause"),
     [
         ("UMask: 27", 'quote it, as in "0027"'),
+        ("UMask: 117", 'quote it, as in "0117"'),
         ("StateDirectoryMode: 755", 'quote it, as in "0755"'),
         ("OnCalendar: 12:30", "quote it"),
         ('Description: "a\\nNice=5"', "line break"),
