@@ -31,7 +31,7 @@ class ActionModule(ActionBase):
             variables = {**context["hostvars"].raw_get(host), "hostvars": context["hostvars"]}
             directories = script_sources.search_directories(self._loader, self._task.get_search_path(), variables)
             validation.add_host(host, variables, directories)
-        validation.add_groups(context["groups"])
+        validation.finish(context["groups"])
         message = validation.summary() if validation.hosts else roles.NO_HOSTS
         Display().display("\n".join([*validation.lines(), message]))
         faults, warnings = validation.count(FAULT), validation.count(WARNING)

@@ -10,6 +10,9 @@ from ...module_utils.pbs import settings, site
 from . import slurm_checks, syntax
 from .case import Case
 
+#: The variables that make slurm.conf.
+SLURM_SITE = "slurm_.*"
+
 
 class Check(NamedTuple):
     run: Callable[[Case, Findings], None]
@@ -30,12 +33,12 @@ def _gpu_plugin(case: Case, findings: Findings) -> None:
 CHECKS: Dict[str, List[Check]] = {
     "munge": [Check(slurm_checks.key, "munge_key")],
     "slurmctld": [
-        Check(slurm_checks.configuration, "slurm_.*"),
+        Check(slurm_checks.configuration, SLURM_SITE),
         Check(slurm_checks.controller_scripts, "slurmctld_scripts"),
         Check(slurm_checks.waiting, "slurmctld_wait"),
     ],
     "slurmd": [
-        Check(slurm_checks.configuration, "slurm_.*"),
+        Check(slurm_checks.configuration, SLURM_SITE),
         Check(slurm_checks.node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts).*"),
         Check(slurm_checks.node_service, "slurmd_(configless|conf_server|options|limits)"),
         Check(slurm_checks.node_agreement, "slurm_.*|slurmd_(configless|spool_dir)"),

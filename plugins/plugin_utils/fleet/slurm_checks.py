@@ -3,22 +3,23 @@
 """Handing the Slurm roles' variables to the modules' own validation. No rule is stated here."""
 
 import re
-from typing import Any, Dict, List, Mapping, Tuple
+from typing import Any, Dict, List, Mapping, Set, Tuple
 
 from ansible.errors import AnsibleFilterError
 
 from ...module_utils import values
-from ...module_utils.errors import Findings
+from ...module_utils.errors import Findings, Refused
 from ...module_utils.slurm import daemon, munge, slurmd_conf, slurmd_options
 from ...module_utils.slurm.conf import declaration as conf
-from ...module_utils.slurm.conf import keys
-from ...module_utils.slurm.conf.text import Line
+from ...module_utils.slurm.conf import keys, nodes
+from ...module_utils.slurm.conf.text import Line, setting
 from ...module_utils.slurm.script import declaration
 from ...module_utils.systemd import sections
 from .. import script_sources
 from ..slurmd_scripts import slurmd_scripts
 from . import syntax
 from .case import Case
+from .folding import short_name
 
 #: The slurmd role's variable for each option of one type of script.
 SCRIPT_VARIABLES = {
@@ -55,6 +56,23 @@ def node_agreement(case: Case, findings: Findings) -> None:
         slurmd_conf.spool_directory(case.variables["slurmd_spool_dir"], lines, findings)
     if managed and case.variables["slurmd_configless"]:
         slurmd_conf.check_configless(lines, findings)
+
+
+def listed_hosts(case: Case) -> Dict[str, Set[str]]:
+    """By role, the short names and addresses that slurm.conf gives its hosts. Nothing, if it may have more."""
+    params, findings = _site_options(case), Findings()
+    if not params["manage_config"] or not all(map(HARMLESS_GAP.fullmatch, case.gaps)):
+        return {}
+    try:
+        lines = conf.declare_for_roles(params, findings).lines
+        names = {alias for node in nodes.defined(lines, findings).values() for alias in node.aliases}
+    except Refused:
+        return {}
+    if findings.faults or setting(lines, "include") or setting(lines, "maxnodecount"):
+        return {}
+    listed = {"slurmd": names, "slurmctld": set(nodes.controllers(lines))}
+    # Any host answers to localhost.
+    return {role: set(map(short_name, some)) for role, some in listed.items() if "localhost" not in some}
 
 
 def _site_options(case: Case) -> Dict[str, Any]:

@@ -5,14 +5,15 @@
 import fnmatch
 import json
 import re
+from pathlib import Path
 from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Set, Tuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ...module_utils.errors import Finding, Findings, Refused, suggestion
-from . import messages, roles, spelling
+from . import messages, placement, roles, slurm_checks, spelling
 from .case import Case
-from .checks import CHECKS, ONLY_A_HOST, Check
+from .checks import CHECKS, ONLY_A_HOST, SLURM_SITE, Check
 from .folding import counted, fold
 from .roles import Role
 from .templating import Renderer, Value, Variables
@@ -32,6 +33,8 @@ TYPES = {
 }
 
 Verdict = Tuple[str, Finding]
+#: The variables that a check reads, by name.
+Read = Tuple[Tuple[str, Value], ...]
 
 
 class Argument(NamedTuple):
@@ -53,6 +56,9 @@ class Validation:
         self._arguments: Dict[Tuple[str, Value], Argument] = {}
         self._outcomes: Dict[Tuple[Any, ...], List[Verdict]] = {}
         self._slips: Dict[str, Optional[spelling.Slip]] = {}
+        self._listed: Dict[Read, Dict[str, Set[str]]] = {}
+        self._placement = placement.Placement()
+        self._inventories: Set[str] = set()
         self._roles_seen: Set[str] = set()
         self.hosts: List[str] = []
         self.verdicts: Dict[Verdict, Set[str]] = {}
@@ -64,20 +70,21 @@ class Validation:
             return
         self.hosts.append(host)
         self._roles_seen.update(role.name for role in own)
+        self._inventories.update(filter(None, [variables.get("inventory_dir")]))
+        given = [name for name in variables if name in self._known and not self._is_ignored(name)]
+        self._placement.add_variables(host, own, given)
         verdicts = list(self._misspelt(variables))
         for role in own:
-            verdicts += self._judge(role, {**role.defaults, **variables}, tuple(directories))
+            verdicts += self._judge(host, role, {**role.defaults, **variables}, tuple(directories))
         for verdict in verdicts:
             self.verdicts.setdefault(verdict, set()).add(host)
 
-    def add_groups(self, groups: Mapping[str, Sequence[str]]) -> None:
-        """Warn of hosts that the playbooks pass over because their group's name is misspelt."""
-        empty = [name for name in roles.ALL_GROUPS if not groups.get(name)]
-        served = {host for name in roles.ALL_GROUPS for host in groups.get(name, ())}
-        for name, hosts in groups.items():
-            hint, left_out = suggestion(name, empty), set(hosts) - served
-            if hint and left_out and not f"{name}_".startswith(spelling.NEIGHBOURS):
-                self.verdicts[WARNING, Finding(f"group {name}", f"no playbook uses this group{hint}")] = left_out
+    def finish(self, groups: Mapping[str, Sequence[str]]) -> None:
+        """Add the warnings that take the whole inventory."""
+        doubts = [*self._placement.doubts(), *placement.misspelt_groups(groups)]
+        for directory in sorted(self._inventories):
+            doubts += placement.misspelt_files(Path(directory), groups)
+        self.verdicts.update(((WARNING, finding), hosts) for finding, hosts in doubts)
 
     def count(self, kind: str) -> int:
         return sum(each == kind for each, _finding in self.verdicts)
@@ -89,15 +96,19 @@ class Validation:
     def lines(self) -> List[str]:
         sections: Dict[str, List[str]] = {FAULT: [], WARNING: [], NOT_JUDGED: []}
         for (kind, finding), hosts in self.verdicts.items():
-            sections[kind].append(f"{finding.place} on {fold(hosts)}: {' '.join(finding.message.splitlines())}")
+            where = f"{finding.place} on {fold(hosts)}" if hosts else finding.place
+            sections[kind].append(f"{where}: {' '.join(finding.message.splitlines())}")
         left = [f"{role}: {what}" for role, what in ONLY_A_HOST.items() if role in self._roles_seen]
         sections["Only a host can judge"] = left
         return [line for title, rows in sections.items() if rows for line in (f"{title}:", *(f"  {r}" for r in rows))]
 
+    def _is_ignored(self, name: str) -> bool:
+        return any(fnmatch.fnmatchcase(name, each) for each in self._ignored)
+
     def _misspelt(self, variables: Variables) -> Iterator[Verdict]:
         for name in variables:
             if name not in self._slips:
-                is_fine = name in self._known or any(fnmatch.fnmatchcase(name, each) for each in self._ignored)
+                is_fine = name in self._known or self._is_ignored(name)
                 self._slips[name] = None if is_fine else spelling.slip(name, self._known)
             slip = self._slips[name]
             if slip and not self._renderer.is_used(name, variables):
@@ -107,22 +118,34 @@ class Validation:
                 )
                 yield FAULT if slip.is_certain else WARNING, Finding(name, message)
 
-    def _judge(self, role: Role, variables: Variables, directories: Tuple[str, ...]) -> Iterator[Verdict]:
+    def _judge(self, host: str, role: Role, variables: Variables, directories: Tuple[str, ...]) -> Iterator[Verdict]:
         values = {name: self._renderer.value(name, variables) for name in role.options if name in variables}
         for name, value in values.items():
             if (name, value) not in self._arguments:
                 self._arguments[name, value] = _argument(name, value, role)
             yield from self._arguments[name, value].verdicts
         for check in CHECKS[role.name]:
-            read = tuple(item for item in values.items() if re.fullmatch(check.reads, item[0]))
+            read = _read(values, check.reads)
             key = check, read, directories
             if key not in self._outcomes:
-                arguments = {name: self._arguments[name, value] for name, value in read}
-                gaps = tuple(place for argument in arguments.values() for place in argument.gaps)
-                given = {name: argument.value for name, argument in arguments.items()}
-                case = Case(given, gaps, directories, self._loader, self._pbs_flavor)
-                self._outcomes[key] = list(_run(check, case))
+                self._outcomes[key] = list(_run(check, self._case(read, directories)))
             yield from self._outcomes[key]
+        if role.name in placement.UNLISTED:
+            read = _read(values, SLURM_SITE)
+            if read not in self._listed:
+                self._listed[read] = slurm_checks.listed_hosts(self._case(read, directories))
+            if self._listed[read].get(role.name):
+                self._placement.add_slurm_host(host, role.name, variables, self._listed[read][role.name])
+
+    def _case(self, read: Read, directories: Tuple[str, ...]) -> Case:
+        arguments = {name: self._arguments[name, value] for name, value in read}
+        gaps = tuple(place for argument in arguments.values() for place in argument.gaps)
+        given = {name: argument.value for name, argument in arguments.items()}
+        return Case(given, gaps, directories, self._loader, self._pbs_flavor)
+
+
+def _read(values: Mapping[str, Value], pattern: str) -> Read:
+    return tuple(item for item in values.items() if re.fullmatch(pattern, item[0]))
 
 
 def _argument(name: str, value: Value, role: Role) -> Argument:

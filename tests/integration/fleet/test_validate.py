@@ -251,6 +251,31 @@ def test_a_sites_own_variables_pass_and_warnings_fail_on_request(inventory):
     inventory.validate(variables={**answers, "validate_fail_on_warnings": "true"}, fails=True)
 
 
+def test_hosts_and_variables_that_are_out_of_place_are_warned_of(inventory):
+    variables = inventory.directory / "group_vars"
+    (variables / "slurmd.yml").rename(variables / "slurmctld.yml")
+    (variables / "pbsserver.yml").rename(variables / "pbs_server.yml")
+    inventory.write("group_vars/all.yml", (variables / "all.yml").read_text().replace("Host: head", "Host: haed"))
+    inventory.add("slurmd", "n3", "slurmd_epilog_source: files/epilog.d")
+    inventory.add("slurmd", "alias", "ansible_host: n2.example.org")
+    run = inventory.validate(variables={"validate_ignore_variables": "slurmd_task_*"})
+    assert section(run, "Warnings") == [
+        ("slurmd_prolog_source", "head", "no role reads it here, and no host of the group slurmd has it"),
+        ("slurm_config.SlurmctldHost", "head", "does not name this host, so slurmctld would not start"),
+        ("slurm_nodes", "n3", "does not list this host, so slurmd would not start"),
+    ]
+    assert "group_vars/pbs_server.yml: is not read, as there is no such group (did you mean pbsserver?)" in run.output
+
+
+def test_aliases_and_nodes_that_slurm_may_know_otherwise_are_not_warned_of(inventory):
+    inventory.write("hosts.yml", "slurmctld: {hosts: {controller: }}\nslurmd: {hosts: {first: }}")
+    for host, key in (("included", "Include: /etc/slurm/nodes.conf"), ("dynamic", "MaxNodeCount: 9")):
+        inventory.add("slurmd", host, CONFIG % key)
+    assert " 0 warnings" in inventory.validate().output
+    inventory.add("slurmd", "n1")
+    assert [row[1] for row in section(inventory.validate(), "Warnings")] == ["controller", "first"]
+
+
 def test_the_stated_flavor_counts_where_the_servers_own_is_auto(inventory):
     inventory.write("group_vars/pbsserver.yml", "pbsserver_nodes: {n1: {attributes: {np: 4}}}")
     run = inventory.validate(variables={"validate_pbs_flavor": "OpenPBS"}, fails=True)
