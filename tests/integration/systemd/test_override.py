@@ -142,6 +142,14 @@ def test_a_service_that_dies_is_rolled_back(host, demo, restart):
     assert did(demo.override(content=LIMIT, restart=True)) == set()
 
 
+def test_a_reload_that_does_not_take_the_file_up_is_undone(host, demo):
+    demo.install()
+    host.write("/opt/deaf/systemctl", '#!/bin/sh\n[ "$1" = daemon-reload ] || exec /bin/systemctl "$@"\n', mode="755")
+    result = demo.override(content=LIMIT, fails=True, how={"env": {"PATH": "/opt/deaf:/usr/bin"}})
+    assert "did not take up" in result["msg"]
+    assert not host.exists(demo.directory)
+
+
 def test_a_first_drop_in_that_was_never_loaded_is_loaded(host, demo):
     demo.install()
     host.write(demo.path, LIMIT, "444")

@@ -286,6 +286,19 @@ def test_a_failed_write_undoes_everything(prolog, root, monkeypatch, failing):
     assert trees.read(root) == before
 
 
+def test_an_undo_only_retires_a_new_script_that_a_job_may_have_listed(prolog, root, monkeypatch):
+    def no_room(source, target, rename=os.rename):
+        if target.endswith("/20-b"):
+            raise OSError(28, "No space left on device")
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", no_room)
+    monkeypatch.setattr(retiring, "delete_when_quiet", lambda *arguments: False)
+    with pytest.raises(ApplyFailed, match=r"slurmd is busy, so these stay, retired, .*/10-a$"):
+        prolog(files={"10-a": script(), "20-b": script()})
+    assert trees.read(root) == {"10-a": file(retiring.NO_OP.decode())}
+
+
 def test_the_fingerprint_follows_the_end_state_and_not_the_way_there(prolog, root):
     options = {"files": {"10-a": script()}, "keep": "vendor", "check": True}
     fresh = prolog(**options)["fingerprint"]

@@ -106,3 +106,11 @@ def test_a_script_that_slurmstepd_runs_is_seen_and_its_other_children_are_not(no
         monkeypatch.setattr(retiring, "extern_steps", lambda: [f"/proc/{step.pid}"])
         monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
         assert retiring.delete_when_quiet([no_op], [], 0) == goes
+
+
+def test_nothing_is_deleted_if_a_job_began_while_the_lease_was_taken(daemon, no_op, monkeypatch):
+    unlinked = []
+    monkeypatch.setattr(os, "unlink", unlinked.append)
+    monkeypatch.setattr(retiring.fcntl, "fcntl", lambda *arguments: run_a_script(daemon))
+    assert not retiring.delete_when_quiet([no_op], [no_op], 0)
+    assert unlinked == []
