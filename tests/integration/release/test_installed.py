@@ -83,7 +83,8 @@ def test_a_user_sets_up_a_cluster_and_uses_every_module(core, target, source, la
     second = site.run(play=project / "after_site.yml", variables={"drift_fail": True}, **as_user)
     output = first.output + second.output
     assert set(re.findall(r"^RAN batchyard\.hpc\.(\w+)$", output, re.MULTILINE)) == MODULES
-    assert not re.findall(r".*DEPRECATION WARNING.*", output)
+    # ansible-core 2.16 warns of the task that it writes itself, to check a role's arguments.
+    assert not re.findall(r"DEPRECATION WARNING\]: (?!Using a mapping for `action`).*", output)
     seen = json.loads(base64.b64decode(re.search(r"SEEN\s+([\w+/=]+)", output).group(1)))
     assert seen.pop("quattor")["pbsserver_attributes"] == {"scheduling": True}
     assert seen == {
