@@ -26,7 +26,8 @@ PENDING = "MOM-list-not-sent"
 LARGEST = 2**63 - 1
 WORD_BYTES = 8
 _SIZE = re.compile(r"\+?([0-9]{1,20}) ?([kmgtp]?)([bw]?)")
-_ENTITY = re.compile(r"""\s*([ugpo])\s*:\s*([^][\s=,:"']+)\s*(?:=\s*(\S+)\s*)?""")
+_BARE_NAME = r"""[^][\s=,:"']+"""
+_ENTITY = re.compile(rf"""\s*([ugpo])\s*:\s*({_BARE_NAME}|"[^]["']+"|'[^]["']+')\s*(?:=\s*(\S+)\s*)?""")
 
 
 def _string(value: Any) -> str:
@@ -132,7 +133,9 @@ def limits(kind: str, value: Any, names_only: bool = False) -> Dict[str, str]:
         match = _ENTITY.fullmatch(item.strip("[]"))
         if not match or not (match.group(3) or names_only) or (match.group(1) == "o") != (match.group(2) == "PBS_ALL"):
             raise ValueError('expected limits such as "[u:PBS_GENERIC=5]", "[g:physics=20]" or "[o:PBS_ALL=100]"')
-        entity = f"{match.group(1)}:{match.group(2)}"
+        # OpenPBS keeps the quotes of a name only where it needs them, as in "domain users".
+        name = match.group(2).strip("\"'")
+        entity = match.group(1) + ":" + (name if re.fullmatch(_BARE_NAME, name) else f'"{name}"')
         amount = "" if names_only else canonical(kind[len(LIMIT_OF) :], match.group(3))
         if found.setdefault(entity, amount) != amount:
             raise ValueError(f"expected one limit for {entity}")

@@ -15,6 +15,7 @@ from .table import OPENPBS, Spec
 #: Overlapping ranges count each time that they name a node.
 MAX_MENTIONS = 5 * names.MAX_OBJECTS
 ENTRY_KEYS = ("attributes", "extended_att", "state", "purge_attributes")
+EMPTY_PURGE = "is empty, so the purge would unset every attribute; allow_empty permits that"
 
 
 class Setting(NamedTuple):
@@ -123,7 +124,7 @@ class Reader:
         if table.NEW_RETRY in settings and settings.get(table.OLD_RETRY, Setting("", "")).value:
             self.findings.fault(settings[table.OLD_RETRY].place, f"is the old name of {table.NEW_RETRY}; give only one")
         if switches.purge_attributes and not (attributes or extended or switches.allow_empty):
-            self.findings.fault(place, "is empty, so the purge would unset every attribute; allow_empty permits that")
+            self.findings.fault(place, EMPTY_PURGE)
         return Section(place, {"": Wanted(place, True, settings, switches.purge_attributes, edits)})
 
     def objects(self, kind: str, data: Any, switches: Switches, place: str) -> Section:
@@ -173,14 +174,9 @@ class Reader:
         purge = switch(
             entry.get("purge_attributes"), within(place, "purge_attributes"), self.findings, switches.purge_attributes
         )
-        if (
-            kind == "queue"
-            and purge
-            and state == "present"
-            and not (entry.get("attributes") or edits or switches.allow_empty)
-        ):
-            message = "is empty, so the purge would unset every attribute; allow_empty permits that"
-            self.findings.fault(within(place, "attributes"), message)
+        declares = entry.get("attributes") or entry.get("extended_att")
+        if (kind, state) == ("queue", "present") and purge and not (declares or switches.allow_empty):
+            self.findings.fault(within(place, "attributes"), EMPTY_PURGE)
         return Wanted(place, state != "absent", settings, purge, edits)
 
     def _merge(self, name: str, first: Wanted, second: Wanted) -> Wanted:

@@ -8,12 +8,12 @@ an earlier task may have changed goes to ``Findings.missing``, and so is a warni
 
 import fnmatch
 import re
-from typing import Callable, Dict, List, Set, Tuple
+from typing import Callable, Dict, List, Optional, Set, Tuple
 
 from ..errors import Findings, suggestion
 from ..values import entries
 from . import datatypes, directives, table, target
-from .datatypes import EXECUTION, ROUTE, short_name
+from .datatypes import EXECUTION, ROUTE, SET, short_name
 from .declaration import Declaration
 from .schema import Schema
 from .state import Attributes, Caller, Objects, State
@@ -24,6 +24,8 @@ Report = Callable[[str, str], None]
 
 _PROPERTY = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+/-]*")
 _WORD = re.compile(r"[^\s#]+")
+#: What is left of quotes, or of a list that was turned into text.
+_NO_NAME = re.compile(r"""^["'[]|["']$""")
 
 
 def check(schema: Schema, state: State, declaration: Declaration, changes: List[Change], findings: Findings) -> None:
@@ -44,7 +46,8 @@ class _Guard:
         self.schema, self.state, self.declaration = schema, state, declaration
         self.changes, self.findings = changes, findings
         self._outcomes: Dict[str, Objects] = {}
-        self._judged: Set[Tuple[str, str]] = set()
+        self._judged: Set[Tuple[str, str, str]] = set()
+        self._routes: Optional[Dict[str, List[str]]] = None
 
     def outcome(self, kind: str) -> Objects:
         if kind not in self._outcomes:
@@ -75,9 +78,10 @@ class _Guard:
             place, spec = self.place(change, name), self.schema.spec(change.kind, name)
             if not value and spec and not spec.can_unset:
                 self.findings.fault(place, f"this would leave {name} empty, and {self.schema.title} cannot unset it")
-            if value and (place, name) not in self._judged:
-                self._judged.add((place, name))
+            if value and (place, name, value) not in self._judged:
+                self._judged.add((place, name, value))
                 self._text(change.kind, name, value, place)
+                self._members(change, name, value, place)
                 self._allowed(change, name, value, place)
 
     def _text(self, kind: str, name: str, value: str, place: str) -> None:
@@ -94,6 +98,18 @@ class _Guard:
                 self.findings.fault(place, f"Torque's nodes file cannot hold {odd[0][:80]!r}; expected {expected}")
         elif name in ("managers", "operators") and not all("@" in piece for piece in pieces):
             self.findings.fault(place, "expected entries such as alice@head.example.org, with the host's full name")
+
+    def _members(self, change: Change, name: str, value: str, place: str) -> None:
+        """The servers store "alice bob" as one name, which nobody has."""
+        is_names = self.schema.type(change.kind, name) == SET or name == "route_destinations"
+        if not is_names or change.kind == "node":
+            return
+        held = set(entries((change.before or {}).get(name)))
+        for member in (each for each in entries(value) if each not in held):
+            # Only the name of a group can hold a blank.
+            if _NO_NAME.search(member) or ("group" not in name and len(member.split()) > 1):
+                self.findings.fault(place, f"{member[:80]!r} is not one name; expected a list, or commas between names")
+                return
 
     def _allowed(self, change: Change, name: str, value: str, place: str) -> None:
         spec = self.schema.spec(change.kind, name)
@@ -152,22 +168,27 @@ class _Guard:
         # OpenPBS's total includes the job history, which does not hold a queue.
         if jobs or (self.schema.flavor == TORQUE and held.get("total_jobs", "0") != "0"):
             self.findings.fault(place, f"{cannot} while it has jobs; set enabled to false and let them finish")
-        if self._names_queue(self.outcome("server")[""].get("default_queue", ""), change.name):
+        if change.name in self._local_queues(self.outcome("server")[""].get("default_queue", "")):
             self.about("server")(place, f"{cannot} while it is the server's default_queue")
-        for name, queue in self.outcome("queue").items():
-            if self._names_queue(queue.get("route_destinations", ""), change.name):
-                report = self.findings.fault if name in self.declaration["queue"].objects else self.findings.missing
-                report(place, f"{cannot} while it is in the route_destinations of {name}")
+        for name in self._routes_to(change.name):
+            report = self.findings.fault if name in self.declaration["queue"].objects else self.findings.missing
+            report(place, f"{cannot} while it is in the route_destinations of {name}")
         if held.get("hasnodes") == "True":
             users = [name for name, node in self.outcome("node").items() if node.get("queue") == change.name]
             if users:
                 self.about("node")(place, f"{cannot} while it is the queue of node {users[0]}")
 
-    def _names_queue(self, destinations: str, queue: str) -> bool:
-        for name, _at, host in (entry.partition("@") for entry in entries(destinations)):
-            if name == queue and (not host or short_name(host) == short_name(self.state.server_name)):
-                return True
-        return False
+    def _routes_to(self, queue: str) -> List[str]:
+        if self._routes is None:
+            self._routes = {}
+            for name, route in self.outcome("queue").items():
+                for destination in self._local_queues(route.get("route_destinations", "")):
+                    self._routes.setdefault(destination, []).append(name)
+        return self._routes.get(queue, [])
+
+    def _local_queues(self, destinations: str) -> List[str]:
+        parts = (entry.partition("@") for entry in entries(destinations))
+        return [name for name, _at, host in parts if not host or short_name(host) == short_name(self.state.server_name)]
 
     def _defaults(self, change: Change) -> None:
         after = change.after
@@ -254,11 +275,8 @@ class _Guard:
         server = self.state["server"][""]
         listed = entries(server.get("managers")) + entries(server.get("operators"))
         if user not in (entry.partition("@")[0] for entry in listed):
-            self.findings.fault("", not_a_manager(user))
-
-
-def not_a_manager(user: str) -> str:
-    return f"The user {user} may not make this change, which takes root on the PBS server or one of its managers."
+            needed = "root on the PBS server or one of its managers"
+            self.findings.fault("", f"The user {user} may not make this change, which takes {needed}.")
 
 
 def _is_manager(caller: Caller, server: Attributes) -> bool:

@@ -39,6 +39,8 @@ def check(schema: Schema, kind: str, name: str) -> None:
     pattern, expected = _RULES[kind, schema.flavor]
     if not pattern.fullmatch(name):
         raise HpcError(f"{name[:80]!r} is no {kind} name on {schema.title}; expected {expected}")
+    if name.lower() in ("true", "false"):
+        raise HpcError(f"a {kind} cannot be called {name}; put quotes around a name that YAML takes for a boolean")
     if schema.is_attribute(kind, name):
         raise HpcError(f"a {kind} cannot be called {name}: qmgr takes that for an attribute")
     if (kind, schema.flavor) == ("node", TORQUE) and name in ("all", "ALL"):

@@ -85,7 +85,7 @@ def _unquoted(values: Mapping[str, Any]) -> Dict[str, Any]:
     """Quattor pastes values into a shell command, so its users write the quotes that qmgr needs themselves."""
 
     def unquote(value: Any) -> Any:
-        match = re.fullmatch(r'(\\?")(.*)\1', value.strip(), re.DOTALL) if isinstance(value, str) else None
+        match = re.fullmatch(r"""(\\?"|')(.*)\1""", value.strip(), re.DOTALL) if isinstance(value, str) else None
         return match.group(2) if match else value
 
     return {name: unquote(value) for name, value in values.items()}

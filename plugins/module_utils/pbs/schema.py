@@ -51,8 +51,11 @@ class Schema:
 
     def is_attribute(self, kind: str, word: str) -> bool:
         """Whether qmgr takes a word, in the place of an object's name, for an attribute."""
-        name = self._spellings[kind].get(word.lower(), word)
-        return self.flavor in table.ROWS[kind].get(name, ()) or word in self._read_only[kind]
+        name = word.partition(".")[0]
+        # Torque's qmgr heeds the letter case here, so it can have a queue called priority.
+        if self.flavor == OPENPBS:
+            name = self._spellings[kind].get(name.lower(), name.lower())
+        return self.flavor in table.ROWS[kind].get(name, ()) or name in self._read_only[kind]
 
     def spec(self, kind: str, name: str) -> Optional[Spec]:
         """What the table says of a rightly spelt name. An unknown resource has any type."""

@@ -57,6 +57,8 @@ def _environment(data: Any, place: str, findings: Findings) -> Environment:
         text = None if value is None else str(value).rstrip("\r\n")
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", str(name)):
             findings.fault(within(place, name), "expected a name of letters, digits and _")
+        elif isinstance(value, bool):
+            findings.fault(within(place, name), "expected text; put quotes around a word that YAML takes for a boolean")
         elif isinstance(value, (dict, list)) or re.search(r"[\x00\n\r]|\\$", text or ""):
             findings.fault(within(place, name), "expected one line of text that does not end in a backslash")
         environment[str(name)] = text

@@ -38,7 +38,9 @@ def resolve(given: Mapping[str, Any], findings: Findings) -> Variables:
     variables = dict(given)
     if given.get(quattor.ROOT):
         for name, value in quattor.variables(given[quattor.ROOT], findings).items():
-            if given.get(name) and given[name] != value and str(given[name]).lower() != "false":
+            # False is the role's default, but the text "false" comes from -e or a survey, and is meant.
+            stated = given.get(name)
+            if stated and (switch(stated, name, findings) if isinstance(value, bool) else stated) != value:
                 findings.fault(name, f"{quattor.ROOT} sets this too; give one or the other")
             variables[name] = value
     flavor = str(variables.get("pbsserver_flavor") or "auto").strip().lower()

@@ -63,7 +63,8 @@ def parse_blocks(text: str, heading: str = "") -> Objects:
     objects: Objects = {}
     current: Attributes = {}
     last = ""
-    lines = text.split("\n")
+    # Even unwrapped, Torque breaks a list after a comma every 65,536 characters.
+    lines = text.replace(",\n\t", ",").split("\n")
     for number, line in enumerate(lines):
         match = _ATTRIBUTE.match(line)
         if match:

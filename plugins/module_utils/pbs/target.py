@@ -4,6 +4,7 @@
 
 from typing import Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 
+from ..errors import HpcError
 from ..values import entries
 from . import datatypes, table
 from .datatypes import LIMIT_OF, OFFLINE, STATE, short_name
@@ -75,7 +76,9 @@ def _doomed(flavor: str, kind: str, live: Objects, section: Section) -> List[str
             return not declared[name].present
         if not section.purge or (kind == "queue" and is_reservation(flavor, name)):
             return False
-        return not (is_vnode(name, live[name]) and short_name(live[name]["Mom"]) in hosts)
+        # A host's node may have another name than its MoM, and then its vnodes are named after the node.
+        owners = (live[name]["Mom"], name.partition("[")[0]) if is_vnode(name, live[name]) else ()
+        return not any(short_name(owner) in hosts for owner in owners if owner != name)
 
     return [name for name in live if unwanted(name)]
 
@@ -109,7 +112,10 @@ def _writes(schema: Schema, state: State, kind: str, before: Attributes, wanted:
 
 def _edited(kind: str, edit: Edit, current: str) -> str:
     if kind.startswith(LIMIT_OF):
-        amounts = datatypes.limits(kind, current)
+        try:
+            amounts = datatypes.limits(kind, current)
+        except ValueError:
+            raise HpcError(f"{edit.place}: cannot edit the server's {current[:200]!r}; give the whole limit") from None
         given = datatypes.limits(kind, edit.value, names_only=edit.operator == "-=")
         kept = {entity: amount for entity, amount in amounts.items() if entity not in given}
         return datatypes.limit_text({**kept, **given} if edit.operator == "+=" else kept)

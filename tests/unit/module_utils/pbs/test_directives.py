@@ -1,3 +1,6 @@
+import pytest
+
+from ansible_collections.batchyard.hpc.plugins.module_utils.errors import HpcError
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import directives, target
 from tests.unit.module_utils.pbs.planning import EXECUTION, O, T, lines, one, plan, server
 
@@ -56,6 +59,15 @@ def test_members_are_present_or_absent():
     assert lines(state, extended_att=extended) == ['set server site_x = True, acl_users = "b,c", max_run = "[u:b=2]"']
 
 
+def test_a_limit_for_a_name_with_a_blank_is_edited_and_one_that_is_not_understood_is_named():
+    extended = [{"attribute": "max_run", "operator": "+=", "value": "[u:'bob'=2]"}]
+    assert lines(server(O, attributes={"max_run": '[g:"domain users"=5]'}), extended_att=extended) == [
+        """set server max_run = '[g:"domain users"=5],[u:bob=2]'"""
+    ]
+    with pytest.raises(HpcError, match="give the whole limit"):
+        plan(server(O, attributes={"max_run": "[x:new=5]"}), extended_att=extended)
+
+
 def test_managers_that_stay_are_not_sent_again():
     state = server(T, attributes={"managers": "a@gone.org,b@x.org"})
     assert lines(state, attributes={"managers": "a@gone.org,c@x.org"}) == [
@@ -89,6 +101,20 @@ def test_a_purge_spares_reservations_vnodes_and_what_a_mom_or_an_operator_set():
         "delete node n2[0]",
         "delete node n2",
     ]
+
+
+def test_a_purge_spares_the_vnodes_of_a_node_whose_mom_has_another_name():
+    nodes = {name: {"Mom": f"{name[:2]}-ib.org"} for name in ("n1", "n1[0]", "n2", "n2[0]")}
+    assert sorted(lines(server(O, node=nodes), nodes={"n1": None}, purge_nodes=True)) == [
+        "delete node n2",
+        "delete node n2[0]",
+    ]
+
+
+def test_a_purge_takes_the_vnodes_of_an_absent_host_first():
+    state = server(O, node={"n1": {"Mom": "n1"}, "n2": {"Mom": "n2"}, "n2[0]": {"Mom": "n2"}})
+    declared = {"n1": None, "n2": {"state": "absent"}}
+    assert lines(state, nodes=declared, purge_nodes=True) == ["delete node n2[0]", "delete node n2"]
 
 
 def test_torque_is_made_to_save_its_nodes_once():
@@ -144,6 +170,13 @@ def test_the_undo_takes_back_only_what_was_done():
         "create queue gone queue_type = Execution",
         "delete queue new",
     ]
+
+
+def test_the_undo_takes_back_what_a_torque_node_had_only_in_passing():
+    first = server(T, node={"n1": {"np": "1", "properties": "ib"}, "n2": {"note": "why"}})
+    now = server(T, node={"n1": {"np": "1", "properties": ",".join(["ib", *directives.PLACEHOLDERS])}, "n2": {}})
+    sent = undo(first, now, nodes={**one("n1", np=8), "n2": {"state": "absent"}})[0]
+    assert sent[:2] == ["set node n1 properties = ib", "set node n2 note = why"]
 
 
 def test_the_undo_brings_back_the_old_name_of_reserve_retry_time():

@@ -6,6 +6,7 @@ GONE = {"state": "absent"}
 ROUTE = {"queue_type": "Route", "route_destinations": "q@head"}
 GPUS = {"ngpus": {"type": "long", "flag": "hn"}}
 BOB = ("bob", "head")
+LONG = "n" * 80
 
 
 def edit(attribute, operator, value):
@@ -14,6 +15,7 @@ def edit(attribute, operator, value):
 
 REFUSED = [
     (T, {"attributes": {"comment": "a\ndelete queue q"}}, "second directive"),
+    (T, {"attributes": {"comment": "a\rdelete queue q"}}, "second directive"),
     (T, {"attributes": {"comment": 'it\'s "x"'}}, "both kinds of quote"),
     (O, {"attributes": {"comment": "R&D"}}, "holds &"),
     (O, {"nodes": one("n1", comment="Zürich")}, "outside ASCII"),
@@ -34,6 +36,15 @@ REFUSED = [
     (T, {"queues": {"q@host": None}}, "no queue name"),
     (O, {"queues": {"vo.example.org": None}}, "no queue name"),
     (T, {"queues": {"enabled": None}}, "takes that for an attribute"),
+    (O, {"queues": {"priority": None}}, "takes that for an attribute"),
+    (T, {"nodes": {"status.example.org": None}}, "takes that for an attribute"),
+    (T, {"queues": {False: None}}, "YAML takes for a boolean"),
+    (T, {"queues": one("q", acl_users="alice bob")}, "'alice bob' is not one name"),
+    (O, {"queues": one("q", acl_groups="'atlas,cms'")}, "is not one name"),
+    (O, {"attributes": {"acl_hosts": "[a,b]"}}, "is not one name"),
+    (T, {"queues": one("q", route_destinations="a b")}, "is not one name"),
+    (T, {"nodes": {**one(LONG + "1", properties="ib"), **one(LONG + "2", properties="a:b")}}, "cannot hold"),
+    (T, {"env": {"PBSCOREDUMP": True}}, "put quotes"),
     (T, {"queues": {"q": {"enabled": True}}}, "go under attributes"),
     (T, {"queues": one("q", resources_max=4)}, "needs a resource"),
     (T, {"queues": one("q", resources_max__waltime=4)}, "did you mean walltime"),
@@ -73,6 +84,7 @@ REFUSED = [
     (server(T, node={"n1": {"jobs": "0/1.head"}}), {"nodes": {"n1": GONE}}, "has jobs"),
     (server(O, queue={"q": {"max_running": "1"}}), {"attributes": {"max_run": "u:a=1"}}, "cannot mix"),
     (server(T, BOB, {"managers": "bob@*.org"}), {"attributes": {"managers": "al@*.org"}}, "would remove bob"),
+    (server(T, ("root", "login"), {"managers": "root@login.org"}), {"attributes": {"managers": None}}, "remove root"),
     (server(T, BOB), {"attributes": {"comment": "x"}}, "The user bob"),
     (T, {"purge_queues": "yes"}, "allow_empty"),
     (T, {"purge_nodes": True, "nodes": {"n1": GONE}}, "allow_empty"),
@@ -111,6 +123,26 @@ def test_what_is_merely_odd_warns_and_applies(state, variables, message):
 def test_a_value_that_the_server_holds_is_never_refused():
     state = server(T, queue={"q": {**EXECUTION, "Priority": "-1"}}, node={"n1": {"properties": "a:b"}})
     assert lines(state, queues=one("q", priority=-1), nodes=one("n1", properties="a:b")) == []
+
+
+def test_names_that_only_look_wrong_pass():
+    state = server(T, queue={"priority": {"acl_users": "a b"}})
+    entry = {"attributes": {"acl_groups": "domain users"}, **edit("acl_users", "+=", "o'neil")}
+    assert lines(state, queues={"priority": entry}) == [
+        'set queue priority acl_groups = "domain users", acl_users = "a b,o\'neil"'
+    ]
+
+
+def test_a_queue_goes_although_a_route_names_its_namesake_on_another_server():
+    state = server(T, queue={"q": {}, "r": {**ROUTE, "route_destinations": "q@far"}})
+    assert lines(state, queues={"q": GONE}) == ["delete queue q"]
+
+
+def test_a_queue_whose_attributes_all_come_by_extended_att_may_be_purged():
+    entry = {"purge_attributes": True, **edit("Priority", "=", -5)}
+    assert lines(server(T, queue={"q": {"Priority": "-5", "kill_delay": "1"}}), queues={"q": entry}) == [
+        "unset queue q kill_delay"
+    ]
 
 
 def test_root_on_the_server_needs_no_entry_in_managers():

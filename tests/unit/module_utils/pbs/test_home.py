@@ -54,13 +54,15 @@ def test_ignoretorquecfg(tmp_path):
     [
         ({"nodes": "## comments\n\n", "server.lock": "7\n", "serverdb": ""}, True, False),
         ({"nodes": "n1 np=2\n"}, True, True),
+        ({"jobs/1.head.JB": "x"}, True, True),
         ({"queues/batch": "x", "serverdb": ""}, True, True),
         ({"queues/batch": "x", "serverdb": "x"}, False, False),
     ],
 )
 def test_the_database_is_created_only_over_nothing(tmp_path, monkeypatch, contents, creates, refused):
     monkeypatch.setattr(database.systemctl, "state", lambda unit: State({}))
-    (tmp_path / "server_priv/queues").mkdir(parents=True)
+    for name in ("queues", "jobs"):
+        (tmp_path / "server_priv" / name).mkdir(parents=True)
     for name, text in contents.items():
         (tmp_path / "server_priv" / name).write_text(text)
     findings = Findings()

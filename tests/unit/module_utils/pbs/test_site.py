@@ -93,6 +93,17 @@ def test_a_quattor_profile_is_taken_as_it_stands():
     assert lines(state, **{name.removeprefix("pbsserver_"): value for name, value in pbs_quattor(TREE).items()}) == sent
 
 
+@pytest.mark.parametrize("quote", ["'", '"', '\\"'])
+def test_a_quattor_value_loses_the_quotes_that_were_meant_for_qmgr(quote):
+    tree = {"server": {"attlist": {"acl_roots": f"{quote}a,b{quote}"}}}
+    assert lines(T, quattor=tree) == ['set server acl_roots = "a,b"']
+
+
+def test_a_purge_that_is_switched_off_by_text_does_not_run_for_a_quattor_tree():
+    assert "one or the other" in plan(T, quattor=TREE, purge_queues="false").faults
+    assert lines(T, quattor=TREE, purge_queues=False, purge_nodes="no")
+
+
 def test_a_fault_in_a_quattor_tree_is_placed_in_the_tree():
     tree = {"queue": {"queuelist": {"q": {"attlist": {"Priority": "x"}}}}}
     assert plan(T, quattor=tree).faults.startswith("pbsserver_quattor.queue.queuelist.q.attlist.Priority: ")

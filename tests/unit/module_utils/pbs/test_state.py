@@ -18,6 +18,10 @@ def test_a_stored_newline_makes_no_node_and_overrides_no_attribute():
     assert parse_blocks(text) == {"n1": {"Mom": "n1", "state": "free", "comment": "a\n\nn9"}, "n2": {"Mom": "n2"}}
 
 
+def test_a_list_that_torque_breaks_is_one_line_again():
+    assert parse_blocks("Queue: q\n    acl_users = a,\n\tb\n\n", "Queue: ") == {"q": {"acl_users": "a,b"}}
+
+
 def test_the_heading_of_the_resource_list_is_passed_over():
     text = "#\n# Create resources and set their properties.\n#\nResource plain\n    type = string\n\n"
     assert parse_blocks(text, "Resource ") == {"plain": {"type": "string"}}
