@@ -10,7 +10,7 @@
       - --parsable
       - --chdir=/tmp
       - --nodelist={{ inventory_hostname }}
-      - --wrap=srun true
+      - --wrap=true
   timeout: 120
   changed_when: false
   register: job
