@@ -22,7 +22,8 @@
       max_running: "{{ op_max_running | default('') }}"
       max_user_run: "{{ op_max_user_run | default('') }}"
       max_run: "{{ op_max_run | default('') }}"
-      acl_users: "{{ op_users | default('') }}"
+      # PBS would take "alice bob" for one name, and let neither in.
+      acl_users: "{{ op_users.split() | join(', ') if op_users | default(none) is string else op_users | default('') }}"
     # PBS ignores the list without this switch, and with the switch but no list lets nobody in.
     __op_access: "{{ {'acl_user_enable': __op_limits.acl_users is not none or none} if 'acl_users' in __op_limits else {} }}"
     __op_attributes: "{{ __op_limits | combine(__op_access) }}"

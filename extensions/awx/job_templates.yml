@@ -85,7 +85,7 @@ batchyard_awx_job_templates:
         <<: &optional_lines {type: textarea, min: 0, max: 65536, default: "", required: false}
       - variable: op_users
         question_name: The only users who may submit
-        question_description: The whole list, one name a line, or none to let everyone in. Blank leaves it alone.
+        question_description: The whole list, on one line or several, or none to let everyone in. Blank leaves it alone.
         <<: *optional_lines
 
   - name: PBS queue state

@@ -63,12 +63,12 @@ def test_validate_finds_those_files_too(awx):
 
 
 def test_limits_are_set_and_blank_answers_change_nothing(lab, awx):
-    answers = {"op_walltime": "48:00:00", "op_mem": "", "op_max_user_run": "0", "op_users": "alice\r\nbob\n"}
+    answers = {"op_walltime": "48:00:00", "op_mem": "", "op_max_user_run": "0", "op_users": "alice\r\nbob carl\n"}
     job = awx.launch("PBS queue limits", op_queue="short", **answers)
     queue = listed(lab.hosts["pbs1"], "queue short")
     assert (queue["resources_max.walltime"], queue["resources_max.mem"]) == ("48:00:00", "64gb")
     assert (queue["max_user_run"], queue["acl_user_enable"]) == ("0", "True")
-    assert sorted(queue["acl_users"].split(",")) == ["alice", "bob"]
+    assert sorted(queue["acl_users"].split(",")) == ["alice", "bob", "carl"]
     assert "goes back to the inventory: queue short: resources_max.walltime differs" in job.output
 
 
