@@ -2,12 +2,14 @@
 # One ssh call for each task, in place of six.
 ansible_pipelining: true
 
-# One key for the whole cluster. Make it once, and replace this lookup with what the following prints:
-#   head -c 128 /dev/urandom | base64 -w0 | ansible-vault encrypt_string --stdin-name munge_key
+# One key for the whole cluster, in base64. `base64 -w0 /etc/munge/munge.key` prints that of a running cluster.
+# To keep it in a vault, replace this lookup with what the following prints:
+#   printf %s "$MUNGE_KEY" | ansible-vault encrypt_string --stdin-name munge_key
 munge_key: "{{ lookup('ansible.builtin.env', 'MUNGE_KEY') }}"
 
 slurm_config:
   ClusterName: lab
+  # What `hostname -s` prints there, as for NodeName below.
   SlurmctldHost: head
   SelectType: select/cons_tres
   # These two also work in a container. Real nodes want proctrack/cgroup, and task/cgroup with slurm_cgroup.
