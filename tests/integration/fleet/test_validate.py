@@ -208,6 +208,7 @@ def test_a_template_is_rendered_once_unless_it_depends_on_the_host(inventory, tm
 
 def test_vaults_and_facts_are_not_judged_but_the_rest_is(inventory, tmp_path):
     inventory.write("files/task_prolog", vaulted("no first line").strip())
+    inventory.write("files/task_epilog", vaulted(f"#!/bin/bash\nlogin {SECRET} )").strip())
     logins = "".join(f"ansible_{name}: {inline(SECRET)}" for name in ("host", "password", "become_password"))
     variables = f"""{logins}ansible_become: true
 munge_key: {inline(SECRET)}
@@ -229,6 +230,7 @@ slurmd_manage_scripts: false"""
         ("slurm_nodes[0].CPUs", "n1"),
         ("slurm_nodes", "n2"),
         ("slurmd_task_prolog_source", "n2"),
+        ("slurmd_task_epilog_source", "n2"),
     }
 
     (tmp_path / "password").write_text(PASSWORD)
@@ -236,6 +238,20 @@ slurmd_manage_scripts: false"""
     places = ["munge_key", "slurm_partitions[0]", "slurmd_task_prolog_source (/etc/slurm/task_prolog)"]
     assert [row[0] for row in section(run, "Faults")] == places
     assert SECRET not in run.output
+
+
+def test_a_fault_hides_neither_behind_an_equal_host_nor_behind_a_similar_name(inventory, tmp_path):
+    """n2 has n1's variables, and a broken script beside its own inventory."""
+    inventory.write("hosts.yml", "slurmd: {hosts: {n1: }}\npbsserver: {hosts: {pbs1: }}")
+    inventory.write("host_vars/pbs1.yml", "pbsserver_queues: {gpu: '{{ ansible_local.gpu }}', gpu2: {state: gone}}")
+    (tmp_path / "other.yml").write_text("slurmd: {hosts: {n2: }}")
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/task_prolog").write_text("no first line")
+    run = validate([inventory.directory / "hosts.yml", tmp_path / "other.yml"], fails=True)
+    assert {row[:2] for row in section(run, "Faults")} == {
+        ("slurmd_task_prolog_source (/etc/slurm/task_prolog)", "n2"),
+        ("pbsserver_queues.gpu2.state", "pbs1"),
+    }
 
 
 def test_a_sites_own_variables_pass_and_warnings_fail_on_request(inventory):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.batchyard.hpc.plugins.module_utils import hostlist
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings, HpcError
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import node_state
 
@@ -64,3 +65,11 @@ def test_faulty_names_are_refused(names, words):
     findings = Findings()
     assert node_state.parse_names(names, findings) == []
     assert words in findings.faults[0].message
+
+
+def test_many_nodes_are_shared_out_among_calls(monkeypatch):
+    calls = []
+    monkeypatch.setattr(node_state.Controller, "_scontrol", lambda _self, *words: calls.append(words))
+    names = hostlist.expand("n[1-1001]")
+    node_state.Controller(None).update(names, "resume")
+    assert [words[1] for words in calls] == ["nodename=n[1-500]", "nodename=n[501-1000]", "nodename=n1001"]
