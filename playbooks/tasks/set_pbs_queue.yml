@@ -8,7 +8,6 @@
 - name: Compare the queue with the inventory
   batchyard.hpc.pbs_queue:
     queues: "{{ {op_queue | trim: pbsserver_queues[op_queue | trim]} }}"
-    purge_attributes: "{{ pbsserver_purge_attributes | default(false, true) }}"
   check_mode: true
   changed_when: false
   # The change is made. A fault in the inventory is for validate and deploy to report.

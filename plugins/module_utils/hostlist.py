@@ -68,6 +68,11 @@ def _names(literals: List[str], groups: List[List[Span]]) -> Iterable[str]:
     return map("".join, itertools.product(literals[:1], *choices))
 
 
+def short_name(host: str) -> str:
+    """A name without its domain. An address stays whole."""
+    return host if host.replace(".", "").isdigit() else host.partition(".")[0]
+
+
 def natural_key(name: str) -> List[Union[str, Tuple[int, str]]]:
     """Sort key that puts n2 before n10."""
     pieces = re.split(r"([0-9]+)", name)

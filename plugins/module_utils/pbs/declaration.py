@@ -93,7 +93,7 @@ def check_keys(data: Mapping[Any, Any], known: Tuple[str, ...], place: str, find
     for key in data:
         if key not in known:
             findings.fault(
-                within(place, key), f"expected one of {', '.join(known)}{suggestion(str(key), known) or hint}"
+                within(place, key), f"expected one of {', '.join(known)}{suggestion(str(key), known)}{hint}"
             )
 
 

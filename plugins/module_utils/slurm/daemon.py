@@ -35,10 +35,11 @@ def watch(ping: Callable[[], None], params: Params, findings: Findings) -> Watch
     return Watch(ready=lambda: silence(ping), seconds=params["wait"], settle=0)
 
 
-def scripts_without_match(lines: List[Line], kinds: keys.Spellings) -> Iterator[Finding]:
+def scripts_without_match(lines: List[Line], kinds: keys.Spellings, check_mode: bool) -> Iterator[Finding]:
+    consequence = " yet; an earlier task must install it" if check_mode else ", so every job would fail"
     for line in lines:
         if line.key in kinds and line.value.startswith("/") and not glob.glob(line.value):
-            yield Finding(line.place, f"nothing on this host matches {line.value}, so every job would fail")
+            yield Finding(line.place, f"nothing on this host matches {line.value}{consequence}")
 
 
 def plan_directory(plan: Plan, path: str, wanted: files.Entry, place: str, findings: Findings) -> None:

@@ -87,7 +87,7 @@ def _check_host(lines: List[Line], findings: Findings) -> None:
     no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
     if no_partition and (programs.version() or keys.NEWEST) < keys.NO_PARTITION:
         findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
-    for finding in daemon.scripts_without_match(lines, keys.CONTROLLER_SCRIPTS):
+    for finding in daemon.scripts_without_match(lines, keys.CONTROLLER_SCRIPTS, findings.check_mode):
         findings.missing(*finding)
 
 

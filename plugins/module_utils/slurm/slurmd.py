@@ -21,6 +21,8 @@ from .conf.text import Line, setting
 from .slurmd_conf import NodeConf, plan_conf, spool_directory
 
 UNIT = "slurmd.service"
+# slurmd's own words for either cause are "failed to fetch remote configs".
+FIRST_START = f"start {UNIT}, which needs its controller to be up and to have the same munge key and time"
 
 
 def plan(params: Params, findings: Findings) -> Plan:
@@ -52,12 +54,14 @@ def plan(params: Params, findings: Findings) -> Plan:
     # A configless slurmd that could not start keeps its settings, and tries until the controller is there.
     undo = not params["configless"] or (unit.state.active and not silent)
     outcome = unit.keep_running(must_restart, "slurmd does not answer" if silent else "", watch, undo)
+    if not undo and planned.final:
+        planned.final[-1] = planned.final[-1]._replace(what=FIRST_START)
     reload = conf.action == compare.RECONFIGURE and not (outcome.restarted or outcome.started)
     if reload:
         _plan_reload(planned, ping, watch)
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
         _check_servers(slurmd_options.server(options), findings)
-    for finding in _misfits(conf.new, options):
+    for finding in _misfits(conf.new, options, findings.check_mode):
         (findings.missing if planned.changed else findings.warn)(*finding)
     planned.result.update(restarted=outcome.restarted, reconfigured=reload)
     return planned
@@ -128,9 +132,9 @@ def _check_servers(servers: str, findings: Findings) -> None:
         findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")
 
 
-def _misfits(lines: List[Line], options: str) -> Iterator[Finding]:
+def _misfits(lines: List[Line], options: str, check_mode: bool) -> Iterator[Finding]:
     """Where this host is not what slurm.conf says."""
-    yield from daemon.scripts_without_match(lines, keys.NODE_SCRIPTS)
+    yield from daemon.scripts_without_match(lines, keys.NODE_SCRIPTS, check_mode)
     defined = nodes.defined(lines, Findings())
     if slurmd_options.names_itself(options) or not defined or setting(lines, "include"):
         return

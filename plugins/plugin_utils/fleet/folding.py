@@ -7,16 +7,11 @@ from typing import Dict, Iterable, List
 from ...module_utils import hostlist
 
 
-def short_name(host: str) -> str:
-    """A name without its domain. An address stays whole."""
-    return host if host.replace(".", "").isdigit() else host.partition(".")[0]
-
-
 def fold(hosts: Iterable[str]) -> str:
     """A host list that also folds full names, as in ``n[1-4].example.org``."""
     by_domain: Dict[str, List[str]] = {}
     for host in hosts:
-        short = short_name(host)
+        short = hostlist.short_name(host)
         by_domain.setdefault(host[len(short) :], []).append(short)
     items = (item + domain for domain, names in by_domain.items() for item in hostlist.ranges(names))
     return ",".join(sorted(items, key=lambda item: (hostlist.natural_key(item.replace("[", "")), item)))

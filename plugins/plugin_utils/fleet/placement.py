@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import AbstractSet, Dict, Iterable, Iterator, Mapping, Sequence, Set, Tuple
 
 from ...module_utils.errors import Finding, suggestion
+from ...module_utils.hostlist import short_name
 from . import roles, spelling
-from .folding import short_name
 from .roles import Role
 from .templating import Variables
 

@@ -9,6 +9,7 @@ from ansible.errors import AnsibleFilterError
 
 from ...module_utils import values
 from ...module_utils.errors import Findings, Refused
+from ...module_utils.hostlist import short_name
 from ...module_utils.slurm import daemon, munge, slurmd_conf, slurmd_options
 from ...module_utils.slurm.conf import declaration as conf
 from ...module_utils.slurm.conf import keys, nodes
@@ -19,7 +20,6 @@ from .. import script_sources
 from ..slurmd_scripts import slurmd_scripts
 from . import syntax
 from .case import Case
-from .folding import short_name
 
 #: The slurmd role's variable for each option of one type of script.
 SCRIPT_VARIABLES = {

@@ -88,6 +88,7 @@ def test_a_prolog_that_exits_1_reaches_one_node_and_is_taken_back(site):
     run = site.run(play=SLURM, fails=True)
     bad.unlink()
     assert "Prolog error" in run.output
+    assert "prolog.d/20-bad" in run.output
     assert [node.exists("/tmp/reached") for node in nodes] == [True, False, False]
     assert [node.snapshot("/etc/slurm") for node in nodes] == before
     slurm.wait_until_idle(head)

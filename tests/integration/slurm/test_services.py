@@ -59,7 +59,7 @@ def test_a_node_whose_controller_is_away_fails_and_comes_up_later_unaided(booted
     node.run("systemctl stop slurmd")
     result = node.module("slurmd_service", site(wait=2))
     assert result["failed"]
-    assert "slurmd.service" in result["msg"]
+    assert "needs its controller to be up" in result["msg"]
     ok(head.module("slurmctld_service", site()))
     assert runs_jobs(head)
 

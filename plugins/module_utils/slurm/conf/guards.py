@@ -7,6 +7,7 @@ from typing import Callable, Iterable, Iterator, List, Tuple
 
 from ... import hostlist
 from ...errors import Finding, Findings, HpcError
+from ...hostlist import short_name
 from ..programs import Job
 from . import keys, nodes
 from .text import Line, setting, values
@@ -26,14 +27,14 @@ def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], fi
     added = [line for line in paths if (line.key, line.value) not in known]
     if not added:
         return
-    ready = {name for host in scripts_on for name in (host, _short(host))}
+    ready = {name for host in scripts_on for name in (host, short_name(host))}
     before, after = nodes.defined(old, Findings()), nodes.defined(new, Findings())
     left_out = [
         name
         for name, node in after.items()
         if name in before
         and node.fields.get("state", "").upper() != "FUTURE"
-        and not ready & {*node.aliases, _short(node.hostname)}
+        and not ready & {*node.aliases, short_name(node.hostname)}
     ]
     for line in added if left_out else []:
         findings.fault(
@@ -41,10 +42,6 @@ def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], fi
             f"{line.value} is a new path, and this run has not put the scripts on {nodes.summary(left_out)}, where"
             " jobs would then fail. Run batchyard.hpc.slurm on every node, or set slurmctld_force",
         )
-
-
-def _short(host: str) -> str:
-    return host if host.replace(".", "").isdigit() else host.partition(".")[0]
 
 
 def state_directory(old: List[Line], new: List[Line], running: bool, findings: Findings) -> None:

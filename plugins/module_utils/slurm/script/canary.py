@@ -44,7 +44,7 @@ class Canary:
             left = (
                 "" if node.reason.startswith(SCRIPT_REASONS) else ", and is left so, as that is not Slurm's own reason"
             )
-            problems.append(f"{node.name} is now {node.slurm_state} ({node.reason}){left}")
+            problems.append(f"that made {node.name} {node.slurm_state} ({node.reason}){left}")
         if problems:
             words = _slurmd_words(log, offset, started)
             raise HpcError("\n".join([*problems, *(["slurmd says:", *words] if words else [])]))
@@ -126,6 +126,7 @@ def _slurmd_words(log: str, offset: int, since: int) -> List[str]:
                 handle.seek(offset)
                 text = handle.read(LOG_BYTES).decode("utf-8", "replace")
         else:
+            commands.run(["journalctl", "--sync"], seconds=10)
             text = commands.check(["journalctl", "--quiet", "--unit=slurmd", f"--since=@{since}", "--output=cat"])
     lines = [line[:500] for line in text.splitlines() if line.strip() and not re.search(r"\bdebug\d?: ", line)]
     return lines[-LOG_LINES:]

@@ -92,12 +92,15 @@ def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], fin
 
 
 def _plan_job(planned: Plan, job: canary.Canary, owed: bool) -> None:
+    tried = "; ".join(planned.changes[:10])
     if owed:
         planned.changes.append("the scripts have not passed a canary job")
     else:
         planned.steps.insert(0, Step("mark the scripts as untried", canary.UNTRIED.set, _unmark))
         planned.final.append(Step("mark the scripts as tried", _unmark))
-    planned.steps.append(Step("run a job with the new scripts", job.run, job.end_job))
+    planned.steps.append(
+        Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
+    )
     planned.recovery.append(Step("resume the node", job.resume))
 
 
