@@ -92,9 +92,7 @@ def switch(value: Any, place: str, findings: Findings, default: bool = False) ->
 def check_keys(data: Mapping[Any, Any], known: Tuple[str, ...], place: str, findings: Findings, hint: str = "") -> None:
     for key in data:
         if key not in known:
-            findings.fault(
-                within(place, key), f"expected one of {', '.join(known)}{suggestion(str(key), known)}{hint}"
-            )
+            findings.fault(within(place, key), f"expected one of {', '.join(known)}{suggestion(str(key), known)}{hint}")
 
 
 def _shown(value: Any) -> str:
