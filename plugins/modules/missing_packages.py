@@ -59,21 +59,3 @@ manager:
   returned: success
   type: str
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import entry, packages
-
-ARGUMENTS = {
-    "names": {"type": "list", "elements": "str"},
-    "debian": {"type": "list", "elements": "str", "default": []},
-    "redhat": {"type": "list", "elements": "str", "default": []},
-}
-
-
-def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), packages.plan, read_only=True)
-
-
-if __name__ == "__main__":
-    main()

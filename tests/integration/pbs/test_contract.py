@@ -78,7 +78,7 @@ def cause(error):
     return re.sub(r"Erroneous to have flag.*", "Illegal attribute or resource value", error).strip()
 
 
-@pytest.mark.parametrize(("flavor", "calls"), scenarios())
+@pytest.mark.parametrize(("flavor", "calls"), list(scenarios()))
 def test_recorded_calls(flavor, calls):
     server = empty_server(flavor)
     for call in calls:
