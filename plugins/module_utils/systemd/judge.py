@@ -45,7 +45,9 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     is_scope = name.type == "scope"
     output = _verify_scope(name, texts) if is_scope else systemctl.verify(unit, staged, names.ROOT)
     absent = re.compile(rf"Unit (file )?({re.escape(unit)}|{re.escape(state.name)}) (not found|is masked)")
-    stand_in = bool(output and absent.search(output.stderr))
+    # The alias of a masked unit is reported under that unit's name.
+    said = output.stderr if output else ""
+    stand_in = bool(absent.search(said) or re.search(r"(?m)^Unit \S+ is masked", said))
     if stand_in:
         # Drop-ins are read only for a unit that exists.
         output = systemctl.verify(unit, {**staged, fragment: "[Unit]\n"}, names.ROOT)

@@ -281,6 +281,12 @@ def test_no_unit_of_a_stock_host_raises_a_false_alarm(lab):
     assert {name: result["msg"] for name, result in results.items() if result["failed"]} == {}
 
 
+def test_the_alias_of_a_masked_unit_is_judged(host):
+    alias = Demo(host, "dbus-org.freedesktop.login1.service")
+    assert alias.override(sections={"Service": {"Nice": 5}}, how=CHECK)["changed"]
+    assert "Nicee" in alias.override(sections={"Service": {"Nicee": 5}}, fails=True)["msg"]
+
+
 def test_a_scope_is_judged_although_none_loads_from_a_file(host):
     scope = Demo(host, "init.scope")
     result = scope.override(content="[Scope]\nTasksMax=9999\nNice=5\nMemoryMax=4Gi\n[Service]\nUMask=0\n", fails=True)

@@ -1,0 +1,42 @@
+"""The demo works, and its hosts go with it however it ends."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.hosts import keeper
+from tests.hosts.host import wait_for
+from tests.hosts.lab import REPOSITORY
+
+pytestmark = pytest.mark.hosts
+
+OWNER = """
+import signal, time
+from tests.hosts.lab import Lab
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with Lab.create() as lab:
+    lab.boot("n1")
+    print(lab.directory, flush=True)
+    time.sleep(600)
+"""
+
+
+def test_the_demo_runs_a_job_and_refuses_a_broken_prolog():
+    argv = [sys.executable, "-m", "tests.hosts.demo"]
+    done = subprocess.run(argv, cwd=REPOSITORY, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "n2: task prolog of job 1 ran as alice" in done.stdout
+    assert "60-broken: bash finds a syntax error" in done.stdout
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_lab_does_not_outlive_its_owner(ending):
+    with subprocess.Popen([sys.executable, "-c", OWNER], cwd=REPOSITORY, stdout=subprocess.PIPE, text=True) as owner:
+        directory = Path(owner.stdout.readline().strip())
+        traces = [directory, *keeper.cgroups(directory.name)]
+        assert all(path.exists() for path in traces)
+        owner.send_signal(ending)
+    wait_for(lambda: not any(path.exists() for path in traces), "the lab to go")
