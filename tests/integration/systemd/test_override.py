@@ -1,6 +1,7 @@
 """systemd_override on a running systemd: values, reloads, restarts and their undo."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -127,16 +128,19 @@ def test_all_faults_come_together_each_with_its_place(demo):
 
 @pytest.mark.parametrize("restart", ["no", "always"])
 def test_a_service_that_dies_is_rolled_back(host, demo, restart):
-    demo.install(SLEEPER + f"Restart={restart}\nRestartSec=2\n").override(content=LIMIT, restart=True)
+    demo.install(SLEEPER + f"Restart={restart}\nRestartSec=600\n").override(content=LIMIT, restart=True)
     before = host.snapshot(UNITS)
     bad = {
-        "ExecStart": "/bin/sh -c 'seq 50; echo cannot use $TOKEN; sleep 0.1; exit 7'",
+        "ExecStart": "/bin/sh -c 'seq 50; echo cannot use $TOKEN; exit 7'",
         "Environment": {"TOKEN": "s3%cret"},
     }
     result = demo.override(bad, restart=True, settle=1, fails=True)
     assert (result["rolled_back"], result["changed"]) == (True, False)
     assert "Result=exit-code, exit status 7" in result["msg"]
-    assert "\n  50\n  cannot use (hidden)\n" in result["msg"]
+    # systemd's own lines reach journald over another socket, so they may stand anywhere among the service's.
+    said = re.findall(r"^  (\d+|cannot use .*)$", result["msg"], re.MULTILINE)
+    assert said[-3:] == ["49", "50", "cannot use (hidden)"]
+    assert "1" not in said
     assert "cret" not in json.dumps(result)
     assert (host.snapshot(UNITS), demo.open_files) == (before, 4096)
     assert did(demo.override(content=LIMIT, restart=True)) == set()
