@@ -11,7 +11,7 @@ from typing import Any, Dict, List, Optional, Sequence, Tuple
 from .. import commands
 from ..change import Step
 from ..errors import HpcError
-from .datatypes import short_name
+from .datatypes import host_key
 from .state import SERVER_NAME, Caller, Objects, State, parse_blocks, parse_torque_nodes
 from .table import OPENPBS, TITLES, TORQUE
 
@@ -121,7 +121,7 @@ class Client:
 
     def _own_names(self) -> Tuple[str, ...]:
         listed = self.about().get("Server", "").split(",")
-        return tuple(dict.fromkeys([short_name(self.caller.host), *(name.partition(":")[0] for name in listed)]))
+        return tuple(dict.fromkeys([host_key(self.caller.host), *(name.partition(":")[0] for name in listed)]))
 
     def batch(self, directives: Sequence[str], stop_at_error: bool = True) -> None:
         if not directives:

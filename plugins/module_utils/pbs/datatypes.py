@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import Any, Callable, Dict, Hashable, List
 
+from ..hostlist import short_name
 from ..values import clean_text, entries
 
 BOOLEAN, INTEGER, FLOAT, DURATION, SIZE, STRING = "boolean", "integer", "float", "duration", "size", "string"
@@ -201,7 +202,7 @@ def satisfies(kind: str, held: str, wanted: str) -> bool:
     if kind == ANY:
         return any(satisfies(guess, held, wanted) for guess in (SET, BOOLEAN, INTEGER, DURATION, SIZE))
     if kind == HOST:
-        return wanted.lower() in (held.lower(), short_name(held))
+        return wanted.lower() in (held.lower(), host_key(held))
     try:
         return int(held) >= int(wanted) if kind == COUNTER else _key(kind, held) == _key(kind, wanted)
     except ValueError:
@@ -217,5 +218,6 @@ def exceeds(kind: str, left: str, right: str) -> bool:
         return False
 
 
-def short_name(host: str) -> str:
-    return host.partition(".")[0].lower()
+def host_key(host: str) -> str:
+    """What two names of one host have in common."""
+    return short_name(host).lower()

@@ -13,7 +13,7 @@ from typing import Callable, Dict, List, Optional, Set, Tuple
 from ..errors import Findings, suggestion
 from ..values import entries
 from . import datatypes, directives, table, target
-from .datatypes import EXECUTION, ROUTE, SET, short_name
+from .datatypes import EXECUTION, ROUTE, SET, host_key
 from .declaration import Declaration
 from .schema import Schema
 from .state import Attributes, Caller, Objects, State
@@ -188,7 +188,7 @@ class _Guard:
 
     def _local_queues(self, destinations: str) -> List[str]:
         parts = (entry.partition("@") for entry in entries(destinations))
-        return [name for name, _at, host in parts if not host or short_name(host) == short_name(self.state.server_name)]
+        return [name for name, _at, host in parts if not host or host_key(host) == host_key(self.state.server_name)]
 
     def _defaults(self, change: Change) -> None:
         after = change.after
@@ -213,7 +213,7 @@ class _Guard:
             self.findings.warn(self.place(change, "cray_enabled"), message)
         if "managers" in change.writes:
             caller = self.state.caller
-            exempt = caller.user == "root" and short_name(caller.host) == short_name(self.state.server_name)
+            exempt = caller.user == "root" and host_key(caller.host) == host_key(self.state.server_name)
             if not exempt and _is_manager(caller, change.before or {}) and not _is_manager(caller, change.after):
                 message = f"this would remove {caller.user}, who runs the module, from managers; keep that entry"
                 self.findings.fault(self.place(change, "managers"), message)
@@ -283,6 +283,6 @@ def _is_manager(caller: Caller, server: Attributes) -> bool:
     for entry in entries(server.get("managers")):
         user, _at, pattern = entry.partition("@")
         # The server may know this host under any domain.
-        if user == caller.user and fnmatch.fnmatch(short_name(caller.host), short_name(pattern)):
+        if user == caller.user and fnmatch.fnmatch(host_key(caller.host), host_key(pattern)):
             return True
     return False

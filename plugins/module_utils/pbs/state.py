@@ -5,7 +5,7 @@
 import re
 from typing import Callable, Dict, List, NamedTuple, Optional, Tuple
 
-from .datatypes import short_name
+from .datatypes import host_key
 from .table import OPENPBS
 
 Attributes = Dict[str, str]
@@ -113,4 +113,4 @@ def is_reservation(flavor: str, queue: str) -> bool:
 
 def is_vnode(name: str, attributes: Attributes) -> bool:
     """Whether an OpenPBS node is a part of a host with another name."""
-    return short_name(attributes.get("Mom", name)) != short_name(name)
+    return host_key(attributes.get("Mom", name)) != host_key(name)

@@ -7,7 +7,7 @@ from typing import Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 from ..errors import HpcError
 from ..values import entries
 from . import datatypes, table
-from .datatypes import LIMIT_OF, OFFLINE, STATE, short_name
+from .datatypes import LIMIT_OF, OFFLINE, STATE, host_key
 from .declaration import Declaration, Edit, Section, Wanted
 from .schema import Schema
 from .state import Attributes, Objects, State, is_reservation, is_vnode
@@ -69,7 +69,7 @@ def _doomed(flavor: str, kind: str, live: Objects, section: Section) -> List[str
     declared = section.objects
     hosts = set()
     if section.purge and kind == "node":
-        hosts = {short_name(name) for name, wanted in declared.items() if wanted.present}
+        hosts = {host_key(name) for name, wanted in declared.items() if wanted.present}
 
     def unwanted(name: str) -> bool:
         if name in declared:
@@ -78,7 +78,7 @@ def _doomed(flavor: str, kind: str, live: Objects, section: Section) -> List[str
             return False
         # A host's node may have another name than its MoM, and then its vnodes are named after the node.
         owners = (live[name]["Mom"], name.partition("[")[0]) if is_vnode(name, live[name]) else ()
-        return not any(short_name(owner) in hosts for owner in owners if owner != name)
+        return not any(host_key(owner) in hosts for owner in owners if owner != name)
 
     return [name for name in live if unwanted(name)]
 

@@ -111,6 +111,11 @@ def test_a_purge_spares_the_vnodes_of_a_node_whose_mom_has_another_name():
     ]
 
 
+def test_a_purge_tells_hosts_apart_that_are_named_by_address():
+    nodes = {"10.0.0.1": {"Mom": "10.0.0.1"}, "gpu": {"Mom": "10.0.0.2"}}
+    assert lines(server(O, node=nodes), nodes={"10.0.0.1": None}, purge_nodes=True) == ["delete node gpu"]
+
+
 def test_a_purge_takes_the_vnodes_of_an_absent_host_first():
     state = server(O, node={"n1": {"Mom": "n1"}, "n2": {"Mom": "n2"}, "n2[0]": {"Mom": "n2"}})
     declared = {"n1": None, "n2": {"state": "absent"}}
