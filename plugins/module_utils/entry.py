@@ -45,7 +45,7 @@ def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) ->
             findings.refuse_if_faulty()
             changed = plan.changed if module.check_mode else apply(plan)
         result: Dict[str, Any] = dict(plan.result, changed=changed)
-        if plan.changes or not read_only:
+        if not read_only:
             result["changes"] = plan.changes
         if module._diff:
             result["diff"] = plan.diffs
