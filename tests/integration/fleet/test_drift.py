@@ -111,7 +111,7 @@ def test_refusing_and_unreachable_hosts_are_listed_apart(site, lab):
     (site.directory / "host_vars/n1.yml").write_text("slurmd_prolog_source: nowhere\n")
     (site.directory / "host_vars/n2.yml").write_text("munge_key: '{{ vault_key }}'\nslurmd_wait: soon\n")
     (site.directory / "host_vars/pbs1.yml").write_text("ansible_become_user: nobody_at_all\n")
-    _run, report = drift(site, "--limit=!gpu1", "--timeout=2", drift_fail="false")
+    _run, report = drift(site, "--limit=!gpu1", drift_fail="false")
     assert report["counts"] == {"hosts": 5, "clean": 0, "drifted": 1, "refused": 3, "unreachable": 2}
     assert sorted(name for row in report["unreachable"] for name in row["names"]) == ["head", "n3"]
     missing, undefined, wrong_type, no_user = rows(report, "refused")

@@ -1,5 +1,7 @@
 """A unit to experiment on."""
 
+from tests.hosts.host import wait_for
+
 UNITS = "/etc/systemd/system"
 SLEEPER = "[Service]\nExecStart=/bin/sleep 1000\n"
 
@@ -28,8 +30,14 @@ class Demo:
     def pid(self):
         return int(self.show("MainPID"))
 
+    def process_directory(self):
+        """systemd calls a service started before its process has its limits and its program, so wait for those."""
+        directory = f"/proc/{self.pid}"
+        wait_for(lambda: self.host.read(f"{directory}/comm") == "sleep\n", f"the program of {self.name}")
+        return directory
+
     def process(self, file):
-        return self.host.read(f"/proc/{self.pid}/{file}")
+        return self.host.read(f"{self.process_directory()}/{file}")
 
     @property
     def open_files(self):

@@ -45,10 +45,10 @@ def test_a_daemon_from_nothing_to_nothing(host, demo):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        ({"script": "echo no key; exit 3"}, "exit status 3"),
+        ({"script": "echo no key; exit 3", "ready_file": "/absent"}, "exit status 3"),
         ({"conditions": {"ConditionPathExists": "/absent"}}, "a Condition is not met"),
-        ({"ready_file": "/absent", "seconds": 0.5}, "not ready within 0.5 seconds: no sign of life"),
-        ({"service": {"Type": "notify"}, "seconds": 0.5}, "did not finish within 0.5 seconds"),
+        ({"ready_file": "/absent", "seconds": 3}, "not ready within 3 seconds: no sign of life"),
+        ({"service": {"Type": "notify"}, "seconds": 3}, "did not finish within 3 seconds"),
     ],
 )
 def test_a_first_start_that_fails_leaves_nothing(host, demo, args, cause):
@@ -61,7 +61,7 @@ def test_a_first_start_that_fails_leaves_nothing(host, demo, args, cause):
 
 
 def test_a_start_that_is_not_to_be_undone_keeps_trying_and_stays_owed(host, demo):
-    args = {"ready_file": "/run/controller", "seconds": 0.5, "undo": False}
+    args = {"ready_file": "/run/controller", "seconds": 3, "undo": False}
     result = daemon(demo, **args, fails=True)
     assert (result["changed"], result["rolled_back"]) == (True, False)
     assert (demo.show("UnitFileState"), demo.show("ActiveState")) == ("enabled", "active")

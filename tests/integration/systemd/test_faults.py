@@ -59,8 +59,8 @@ def test_a_disk_that_takes_nothing(host, demo, damage, cause):
 
 def test_a_start_that_hangs_is_given_up_and_undone(demo):
     usual = demo.install().open_files
-    result = demo.override({"Type": "notify", "LimitNOFILE": 99}, restart=True, timeout=2, fails=True)
-    assert "did not finish within 2 seconds" in result["msg"]
+    result = demo.override({"Type": "notify", "LimitNOFILE": 99}, restart=True, timeout=4, fails=True)
+    assert "did not finish within 4 seconds" in result["msg"]
     assert result["rolled_back"]
     assert (demo.show("ActiveState"), demo.open_files) == ("active", usual)
 

@@ -96,7 +96,7 @@ def test_any_environment_reaches_the_process_byte_for_byte(host, demo):
     @example({f"T_{code}": chr(code) for code in [*range(1, 256), 0x2028, 0xFFFD, 0x10FFFD]})
     def check(variables):
         demo.override({"Environment": variables}, restart=True)
-        raw = bytes.fromhex(host.sh(["od", "-An", "-v", "-tx1", f"/proc/{demo.pid}/environ"]))
+        raw = bytes.fromhex(host.sh(["od", "-An", "-v", "-tx1", f"{demo.process_directory()}/environ"]))
         received = {entry for entry in raw.split(b"\0") if entry.startswith(b"T_")}
         assert received == {f"{name}={value}".encode() for name, value in variables.items()}
 
