@@ -4,6 +4,7 @@ That only adds lines. To break a promise, in a new major version, delete its lin
 """
 
 import json
+import re
 
 import yaml
 
@@ -32,11 +33,18 @@ def describe(entry):
         yield f"{subject} returns {name}: {catalog.type_of(value)}"
 
 
+def playbook_variables():
+    """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
+    texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
+    return set(re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts)))
+
+
 def current():
     groups = yaml.safe_load((REPOSITORY / "meta/runtime.yml").read_text())["action_groups"]
     return {
         *(line for entry in catalog.entries() for line in describe(entry)),
         *(f"playbook {name}" for name in catalog.playbooks()),
+        *(f"playbook variable {name}" for name in playbook_variables()),
         *(f"action group {group} holds {name}" for group, names in groups.items() for name in names),
         *(f"command oarprint --{name}: {'switch' if name in oarprint.SWITCHES else 'str'}" for name in oarprint.NAMES),
         *(f"command oarprint -{letter} is --{name}" for letter, name in oarprint.LETTERS.items()),
