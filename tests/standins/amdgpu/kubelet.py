@@ -29,7 +29,8 @@ def serve_pod_resources(root, handler):
 class DeviceManager:
     def __init__(self, directory):
         self.directory = directory
-        self.resources = {}
+        #: The devices of each resource's latest stream. One that ends late cannot take away its successor's.
+        self.streams = {}
 
     def serve(self):
         self.directory.mkdir(parents=True, exist_ok=True)
@@ -44,17 +45,18 @@ class DeviceManager:
         return b""
 
     def watch(self, endpoint, resource):
+        self.streams[resource] = healthy = []
         with wire.connect(self.directory / endpoint) as channel, contextlib.suppress(grpc.RpcError):
             for response in channel.unary_stream("/v1beta1.DevicePlugin/ListAndWatch")(b""):
                 devices = [dict(wire.decode(device)) for _, device in wire.decode(response)]
-                self.resources[resource] = [device[1] for device in devices if device[2] == b"Healthy"]
-        self.resources.pop(resource, None)
+                healthy[:] = [device[1] for device in devices if device[2] == b"Healthy"]
+        healthy.clear()
 
 
 def main():
     root = Path("/var/lib/kubelet")
     manager = DeviceManager(root / "device-plugins")
-    servers = [manager.serve(), serve_pod_resources(root, lambda *_: allocatable_response(dict(manager.resources)))]
+    servers = [manager.serve(), serve_pod_resources(root, lambda *_: allocatable_response(dict(manager.streams)))]
     servers[0].wait_for_termination()
 
 

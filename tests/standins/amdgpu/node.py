@@ -13,6 +13,14 @@ BINARY = "/usr/bin/amd-k8s-device-plugin"
 WRAPPER = f"{BINARY}.wrapper"
 DROP_IN = f"/etc/systemd/system/{UNIT}.d/amd-k8s-device-plugin-wrapper.conf"
 TWO_GPUS = {"amd.com/gpu": ["0000:10:00.0", "0000:11:00.0"]}
+LINK = f"/etc/systemd/system/kubelet.service.wants/{UNIT}"
+#: Takes a number of devices, waits until the kubelet has that many, and prints them.
+ASK = f"cd {CODE} && python3 -m tests.standins.amdgpu.ask"
+
+
+def clock(time_is_up="", hangs=""):
+    """The environment for a module whose time limits the test controls. See clock/sitecustomize.py."""
+    return {"PYTHONPATH": f"{STANDINS}/clock:{CODE}", "TIME_IS_UP": time_is_up, "HANGS": hangs}
 
 
 class Node:
@@ -31,7 +39,7 @@ class Node:
 
     def devices(self, count):
         """The kubelet's devices, once it has that many."""
-        return json.loads(self.host.sh(f"cd {CODE} && python3 -m tests.standins.amdgpu.ask {count}"))
+        return json.loads(self.host.sh(f"{ASK} {count}"))
 
     def show(self, key):
         return self.host.sh(f"systemctl show --value -p {key} {UNIT}")
