@@ -9,11 +9,12 @@ description:
   - Loads C(amdgpu) now and at every boot, and sets the mode and group of C(/dev/kfd) and of the render nodes of AMD
     GPUs, at once and through a udev rule. A container gets these nodes with the mode and group that the host has.
   - It does not install the driver, and never unloads it.
+  - Where systemd is not running, as in an image build, it only writes the files that act at boot.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change
 options:
   load:
-    description: Load the driver now and at boot. Where systemd is not running, as in an image build, only at boot.
+    description: Load the driver now and at boot. A blacklist prevents the second, and gets a warning.
     type: bool
     default: true
   device_mode:
@@ -22,7 +23,9 @@ options:
       - If not given, the distribution's own rule decides.
     type: raw
   device_group:
-    description: The nodes' group, by name or number. If not given, the distribution's own rule decides.
+    description:
+      - The nodes' group, by name or number. If not given, the distribution's own rule decides.
+      - Give a group from LDAP by number, because udev looks names up before the network is there.
     type: str
   state:
     description: V(absent) removes the rule and the loading at boot. The nodes keep their access until the next boot.
@@ -51,7 +54,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 gid:
-  description: The number of the group of C(/dev/kfd). It is null while the node or the group does not exist.
+  description: The number of O(device_group), or else of the group of C(/dev/kfd). Null while that does not exist.
   returned: success
   type: int
   sample: 110

@@ -2,21 +2,25 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Planning what the plugin needs of the host: amdgpu loaded now and at boot, and access to the device nodes."""
 
+import glob
 import os
 import re
 import stat
 from functools import partial
-from typing import Any, Dict, Mapping, NamedTuple, Optional
+from typing import Any, Dict, List, Mapping, NamedTuple, Optional
 
 from .. import commands, files, values
 from ..change import Plan, Step
-from ..errors import Findings
+from ..errors import Findings, HpcError
+from ..systemd import systemctl
 from . import sysfs
 
 MODULES_FILE = "/etc/modules-load.d/amd-k8s-device-plugin.conf"
 # After the distribution's 50-udev-default.rules and ROCm's 70-amdgpu.rules.
 RULES_FILE = "/etc/udev/rules.d/90-amd-k8s-device-plugin.rules"
 KFD_NODE = "/dev/kfd"
+MODPROBE_FILES = ("/etc/modprobe.d/*.conf", "/run/modprobe.d/*.conf", "/lib/modprobe.d/*.conf", "/proc/cmdline")
+BLACKLISTED = re.compile(r"(?m)^[ \t]*blacklist[ \t]+amdgpu(?!\S)|^[^#\n]*\bmodprobe\.blacklist=(\S*,)?amdgpu\b")
 HEADER = "# Managed by Ansible (batchyard.hpc.gpu_driver).\n"
 # A partition's render node hangs on a platform device, and not on the card that amdgpu drives.
 MATCHES = (
@@ -64,16 +68,25 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     result = Plan()
     _plan_file(result, RULES_FILE, _rules(access), findings)
     _plan_file(result, MODULES_FILE, "amdgpu\n" if load else "", findings)
+    for path in _blacklists() if load else []:
+        findings.warn("load", f"{path} blacklists amdgpu, so systemd will not load it at boot")
+    result.result["gid"] = gid
+    # With no systemd running this is an image being built, on some other machine's kernel and devices.
+    if systemctl.show("systemd-modules-load.service") is None:
+        return result
     # udev reads new rules by itself, but applies them only to nodes that appear later.
-    render_nodes = [f"/dev/dri/{gpu.render_node}" for gpu in sysfs.discover(root) if gpu.render_node]
-    for path in filter(os.path.exists, [KFD_NODE, *render_nodes]):
-        _plan_node(result, path, access.mode, gid)
-    result.result["gid"] = _kfd_gid() if access.group is None else gid
-    # With no systemd running this is an image being built, on some other machine's kernel.
-    if load and not os.path.isdir(os.path.join(root, "module/amdgpu")) and os.path.isdir("/run/systemd/system"):
+    _plan_nodes(result, root, access, gid)
+    if load and not _is_loaded(root):
         result.changes.append("the amdgpu driver is not loaded")
-        result.steps.append(Step("load the amdgpu driver", partial(_load, result, gid)))
+        result.steps.append(Step("load the amdgpu driver", partial(_load, root)))
+        result.final.append(Step("set access to the new nodes", partial(_adopt_nodes, result, root, access, gid)))
     return result
+
+
+def _blacklists() -> List[str]:
+    """modprobe loads a blacklisted module that it is given by name, but modules-load.d does not."""
+    paths = [path for pattern in MODPROBE_FILES for path in sorted(glob.glob(pattern))]
+    return [path for path in paths if BLACKLISTED.search(systemctl.read_text(path))]
 
 
 def _group_id(group: Optional[str], findings: Findings) -> Optional[int]:
@@ -96,6 +109,14 @@ def _plan_file(result: Plan, path: str, text: str, findings: Findings) -> None:
         files.plan_entry(result, path, files.read(path), None)
 
 
+def _plan_nodes(result: Plan, root: str, access: Access, gid: Optional[int]) -> None:
+    render_nodes = [f"/dev/dri/{gpu.render_node}" for gpu in sysfs.discover(root) if gpu.render_node]
+    for path in filter(os.path.exists, [KFD_NODE, *render_nodes]):
+        _plan_node(result, path, access.mode, gid)
+    if access.group is None and os.path.exists(KFD_NODE):
+        result.result["gid"] = os.stat(KFD_NODE).st_gid
+
+
 def _plan_node(result: Plan, path: str, mode: Optional[int], gid: Optional[int]) -> None:
     info = os.stat(path)
     before = (stat.S_IMODE(info.st_mode), info.st_gid)
@@ -111,13 +132,23 @@ def _set_access(path: str, mode: int, gid: int) -> None:
     os.chmod(path, mode)
 
 
-def _load(result: Plan, gid: Optional[int]) -> None:
+def _is_loaded(root: str) -> bool:
+    return os.path.isdir(os.path.join(root, "module/amdgpu"))
+
+
+def _load(root: str) -> None:
     commands.check([commands.find("modprobe") or "modprobe", "amdgpu"], seconds=LOAD_SECONDS)
+    if not _is_loaded(root):
+        raise HpcError(f"modprobe succeeded, but {root} has no module/amdgpu; see `install amdgpu` in modprobe.d")
+
+
+def _adopt_nodes(result: Plan, root: str, access: Access, gid: Optional[int]) -> None:
+    """udev looks for new rules every three seconds at most, so it may have made these nodes by the old ones."""
     udevadm = commands.find("udevadm")
-    if udevadm and gid is None:
+    if udevadm:
         commands.run([udevadm, "settle", "--timeout=30"])
-        result.result["gid"] = _kfd_gid()
-
-
-def _kfd_gid() -> Optional[int]:
-    return os.stat(KFD_NODE).st_gid if os.path.exists(KFD_NODE) else None
+    nodes = Plan()
+    _plan_nodes(nodes, root, access, gid)
+    for step in nodes.steps:
+        step.do()
+    result.result.update(nodes.result)
