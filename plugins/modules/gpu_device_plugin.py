@@ -22,7 +22,7 @@ options:
     default: {logtostderr: true, stderrthreshold: INFO, v: 5}
   extra_args:
     description:
-      - Arguments to put after O(flags), checked in the same way.
+      - Arguments to put after O(flags), one in each item, checked in the same way.
       - A bare word is refused before a flag, which the plugin would then ignore. After the last flag it is allowed
         only with O(wrapper_content).
     type: list

@@ -20,9 +20,12 @@ def plan_copy(plan: Plan, source: str, path: str, digest: str, findings: Finding
         if entry and hashlib.sha256(entry.content).hexdigest() == digest:
             files.plan_path(plan, path, files.Entry(files.FILE, entry.content, 0o755), "binary", findings)
             return candidate
-    cause = f"does not have the SHA-256 {digest}" if os.path.exists(source) else "does not exist"
-    findings.missing("binary_src", f"{source} {cause}")
-    # Only a preview gets past that finding, and there an earlier task would have brought the file.
+        if entry and candidate == source:
+            # Also if the installed binary has it: that is an upgrade whose checksum was forgotten.
+            findings.missing("binary_src", f"{source} does not have the SHA-256 {digest}")
+    if not os.path.exists(source):
+        findings.missing("binary_src", f"{source} does not exist")
+    # Only a preview gets past those findings, and there an earlier task would have brought the file.
     plan.show(path, "(another binary)\n" if os.path.exists(path) else "", f"(the binary with SHA-256 {digest})\n")
     plan.steps.append(Step(f"write {path}", lambda: False))
     return ""

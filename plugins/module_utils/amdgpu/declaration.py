@@ -24,6 +24,7 @@ DEFAULTS: Dict[str, Any] = {
 }
 LONGEST_WAIT = 3600
 MOST_GPUS = 4096
+SAME_FILE = "the wrapper would replace the binary; give it a path of its own"
 
 
 class Declaration(NamedTuple):
@@ -46,7 +47,7 @@ def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> 
         for name in ("binary", "wrapper", "kubelet_dir", "sysfs_root")
     }
     if paths["wrapper"] == paths["binary"]:
-        findings.fault(f"{prefix}wrapper", "the wrapper would replace the binary; give it a path of its own")
+        findings.fault(f"{prefix}wrapper", SAME_FILE)
     unit = names.unit(str(given["unit"]), f"{prefix}unit", findings)
     if unit.type != "service" or unit.is_family:
         findings.fault(f"{prefix}unit", f"expected the name of one service, got {unit}")

@@ -120,6 +120,9 @@ def _parse_arguments(arguments: List[str], place: str, findings: Findings) -> Co
         here = f"{place}[{index}]"
         name, equals, value = arguments[index].partition("=")
         index += 1
+        if any(map(_is_flag, value.split()[1:])) or len(name.split()) > 1:
+            findings.fault(here, f"expected one argument in each item of a list, got {name + equals + value!r}")
+            continue
         kind = KNOWN.get(_name(name))
         if not equals:
             if kind is not SWITCH and index < len(arguments) and not _is_flag(arguments[index]):

@@ -17,11 +17,19 @@ from .registration import Registration
 
 def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     declared = declaration.declare(params, findings)
+    _refuse_wrapper_over_binary(declared, findings)
     planned = Plan()
     unit = Unit(planned, declared.unit, findings)
     outcome = (_absent if params["state"] == "absent" else _present)(planned, unit, declared, params, findings)
     planned.result["restarted"] = outcome.restarted
     return planned
+
+
+def _refuse_wrapper_over_binary(declared: Declaration, findings: Findings) -> None:
+    """Two paths can name one file, as those in /bin and /usr/bin do."""
+    directory, name = os.path.split(declared.wrapper)
+    if os.path.join(os.path.realpath(directory), name) == os.path.realpath(declared.binary):
+        findings.fault("wrapper", declaration.SAME_FILE)
 
 
 def _present(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, Any], findings: Findings) -> Outcome:

@@ -2,12 +2,16 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the kubelet should report, what it does report, and waiting for the two to agree."""
 
+import time
 from typing import List, Optional
 
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
 from . import flags, kubelet, sysfs
 from .declaration import Declaration
+
+# How long a busy kubelet may go on reporting the devices of a plugin that has ended.
+STALE_SECONDS = 3
 
 
 class Registration:
@@ -21,6 +25,9 @@ class Registration:
         self.expected = self._expect(gpus) if online else {}
         #: The kubelet's devices before the change, or None if it was not asked or did not answer.
         self.before = self._ask() if self.required else None
+        #: Whether the right answer could still be one about the process that a restart has ended.
+        self._in_doubt = self.before == self.expected
+        self._first_look: Optional[float] = None
         allocatable = None if self.before is None else kubelet.counts(self.before)
         plan.result.update(gpus=[gpu._asdict() for gpu in gpus], allocatable=allocatable)
 
@@ -37,6 +44,15 @@ class Registration:
         return kubelet.device_ids(self.before or {}) == kubelet.device_ids(self.expected)
 
     def why_not_yet(self) -> Optional[str]:
+        """After a restart, the devices count once they were seen to go and come back, or have stayed for a while."""
+        problem = self._difference()
+        if self._first_look is None:
+            self._first_look = time.monotonic()
+        if problem or time.monotonic() - self._first_look >= min(STALE_SECONDS, self.declared.wait / 2):
+            self._in_doubt = False
+        return "the kubelet may still report the former process's devices" if self._in_doubt else problem
+
+    def _difference(self) -> Optional[str]:
         try:
             found = kubelet.allocatable(self.declared.kubelet_dir)
         except kubelet.NoAnswer as error:

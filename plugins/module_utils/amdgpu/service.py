@@ -9,6 +9,7 @@ from typing import Optional
 from .. import files
 from ..change import Plan, Step
 from ..errors import Findings
+from ..runtime import Marker
 from ..systemd import names, sections, systemctl
 from ..systemd.unit import Unit
 from .declaration import Declaration
@@ -16,7 +17,6 @@ from .declaration import Declaration
 DROP_IN = "amd-k8s-device-plugin-wrapper"
 KUBELET = "kubelet.service"
 PACKAGED = ("/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system")
-STOPS_WITH_KUBELET = re.compile(rf"^\s*(Requires|BindsTo|PartOf)\s*=.*(?<![\w-]){re.escape(KUBELET)}", re.MULTILINE)
 
 
 def unit_file(unit: Unit) -> Optional[str]:
@@ -57,19 +57,39 @@ def plan_start_with_kubelet(plan: Plan, unit: Unit, findings: Findings) -> None:
     This comes after the unit is enabled, because with this link alone systemd already calls it so.
     """
     path, link = unit_file(unit), _link(KUBELET, unit)
-    if path and STOPS_WITH_KUBELET.search(systemctl.read_text(path)) and not os.path.lexists(link):
+    if path is None or not _stops_with_kubelet(path):
+        return
+    # systemd does not tell that it has yet to load a link.
+    marker = Marker(f"reload-{unit.name}")
+    missing = not os.path.lexists(link)
+    if missing:
+        if unit.online:
+            plan.steps.append(Step(f"set {marker.path}", marker.set, marker.clear))
         files.plan_parents(plan, link, "unit", findings)
         files.plan_entry(plan, link, None, files.Entry(files.LINK, os.fsencode(path), 0o777))
-        if unit.online:
-            reload = Step("reload systemd", lambda: systemctl.do("daemon-reload"))
-            plan.steps.append(reload)
-            plan.recovery.insert(0, reload)
+    elif marker.is_set():
+        plan.changes.append(f"systemd has not loaded {link}")
+    if unit.online and (missing or marker.is_set()):
+        reload = Step("reload systemd", lambda: systemctl.do("daemon-reload"))
+        plan.steps += [reload, Step(f"clear {marker.path}", marker.clear)]
+        plan.recovery.insert(0, reload)
+
+
+def _stops_with_kubelet(path: str) -> bool:
+    return _names_kubelet(path, "Requires|BindsTo|PartOf")
+
+
+def _names_kubelet(path: str, keys: str) -> bool:
+    return bool(re.search(rf"(?m)^\s*({keys})\s*=.*(?<![\w-]){re.escape(KUBELET)}", systemctl.read_text(path)))
 
 
 def plan_link_removal(plan: Plan, unit: Unit) -> None:
     """Remove the tie to the kubelet, and the link that enabled the unit where systemd will not disable it."""
     path = unit_file(unit)
     orphaned = path is None or (is_ours(path) and not unit.online)
+    # Any other link to the kubelet is the package's way of being enabled, or an admin's.
+    if path and not orphaned and (not _stops_with_kubelet(path) or _names_kubelet(path, "WantedBy")):
+        return
     for target in [KUBELET, "multi-user.target"] if orphaned else [KUBELET]:
         link = _link(target, unit)
         files.plan_entry(plan, link, files.read(link), None)

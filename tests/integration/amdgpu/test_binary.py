@@ -1,11 +1,12 @@
 """gpu_device_plugin with a binary and a unit of its own, and under faults."""
 
 import itertools
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.standins.amdgpu.node import BINARY, DROP_IN, STANDINS, TWO_GPUS, UNIT, WRAPPER, Node
+from tests.standins.amdgpu.node import BINARY, DROP_IN, STANDINS, TWO_GPUS, UNIT, WRAPPER, Node, clock
 
 pytestmark = pytest.mark.hosts
 
@@ -55,13 +56,13 @@ def test_a_binary_gets_a_unit_and_absent_leaves_no_trace(booted):
         ("printf '  -logtostderr\\n  -stderrthreshold value\\n'", "this build of the plugin has no flag -v"),
         ("echo 'error while loading shared libraries: libhwloc.so.15' >&2; exit 127", "needs libdrm"),
         ("echo '<html>Not found'", "cannot be the plugin"),
-        (f'[ "$1" != -h ] || exec {STANDIN} -h; exit 2', "exit status 2"),
+        (f'[ "$1" != -h ] || exec {STANDIN} -h; exit 2', "status[ =]2"),
     ],
 )
 def test_a_bad_upgrade_leaves_the_former_binary_running(node, script, cause):
     before = node.snapshot()
     result = node.plugin(**source(node, f"#!/bin/sh\n{script}\n"))
-    assert cause in result["msg"]
+    assert re.search(cause, result["msg"])
     assert (result["changed"], node.snapshot(), node.devices(2)) == (False, before, TWO_GPUS)
 
 
@@ -70,6 +71,19 @@ def test_a_binary_with_another_checksum_is_not_even_run(node):
     assert "does not have the SHA-256" in node.plugin(**options)["msg"]
     assert node.plugin(check=True, **options)["changes"][0] == f"{BINARY} differs"
     assert not node.host.exists("/srv/ran")
+
+
+def test_a_new_binary_with_the_former_checksum_is_not_passed_over_in_silence(node):
+    options = {**source(node, "#!/bin/sh\n"), "checksum": source(node)["checksum"]}
+    assert "/srv/candidate does not have the SHA-256" in node.plugin(**options)["msg"]
+    gone = node.plugin(**{**options, "binary_src": "/srv/gone"})
+    assert (gone["failed"], gone["changed"]) == (False, False)
+
+
+def test_a_binary_that_hangs_is_refused(node):
+    before = node.snapshot()
+    result = node.plugin(env=clock(hangs="-h"), **source(node, "#!/bin/sh\nexec sleep 999\n"))
+    assert (result["msg"], node.snapshot()) == ("binary: candidate did not finish within 30 seconds", before)
 
 
 def test_a_binary_that_was_replaced_under_the_process_is_restarted(node):
@@ -104,7 +118,8 @@ def test_a_drop_in_that_cannot_be_written_takes_the_wrapper_back(node, mount, ca
 
 def test_a_kubelet_that_dies_in_mid_apply_is_named_and_the_undo_says_what_is_left(node):
     before = node.snapshot()
-    result = node.plugin(wait=3, wrapper_content="#!/bin/sh\nsystemctl stop kubelet\nexec sleep 999\n")
+    dead = clock("systemctl is-active kubelet | grep -x inactive")
+    result = node.plugin(env=dead, wrapper_content="#!/bin/sh\nsystemctl stop kubelet\nexec sleep 999\n")
     assert "the kubelet is not running" in result["msg"].splitlines()[0]
     assert ["former devices" in left for left in result["not_restored"]] == [True]
     assert node.snapshot() == before
@@ -133,23 +148,46 @@ def test_an_image_being_built_gets_an_enabled_unit(booted):
 
 
 def kill_and_resume(node, step):
-    """Kill a change of wrapper and flags, and say whether the run had that many steps."""
+    """Kill a change of wrapper and flags. Say whether the kill came, and whether the new wrapper was there."""
     content = f'#!/bin/sh\nexport STEP={step}\nexec {BINARY} "$@"\n'
     options = {"flags": {"logtostderr": True, "v": step}, "wrapper_content": content}
     former = node.host.read(WRAPPER)
     killed = node.plugin(kill_at=step, **options) is None
-    assert node.host.read(WRAPPER) in (former, content)
+    left = node.host.read(WRAPPER)
+    assert left in (former, content)
     assert node.plugin(**options)["allocatable"] == {"amd.com/gpu": 2}
     assert node.command_line()[-1] == f"-v={step}"
     assert f"STEP={step}\0" in node.host.read(f"/proc/{node.show('MainPID')}/environ")
     assert ".batchyard" not in node.snapshot()
-    return killed
+    return killed, left == content
 
 
 def test_a_killed_run_is_finished_by_the_next(node):
-    assert kill_and_resume(node, 24)
+    assert kill_and_resume(node, 37) == (True, True)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("state", ["present", "absent"])
+def test_an_installation_or_removal_killed_at_any_step_is_finished_by_the_next(node, state):
+    def reach(wanted, kill_at=0):
+        return node.plugin(state=wanted, kill_at=kill_at, **options)
+
+    def outcome():
+        return node.snapshot(), node.show("ActiveState"), node.show("UnitFileState"), node.show("DropInPaths")
+
+    options = source(node)
+    reach(state)
+    whole = outcome()
+    for step in itertools.count(1):
+        assert reach("absent" if state == "present" else "present")["changed"]
+        killed = reach(state, step) is None
+        assert not reach(state)["failed"]
+        assert (step, outcome(), reach(state)["changed"]) == (step, whole, False)
+        if not killed:
+            break
+    assert step > 10
 
 
 @pytest.mark.soak
 def test_a_run_killed_at_any_step_is_finished_by_the_next(node):
-    assert next(step for step in itertools.count(1) if not kill_and_resume(node, step)) > 24
+    assert next(step for step in itertools.count(1) if not kill_and_resume(node, step)[0]) > 37

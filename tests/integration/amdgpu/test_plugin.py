@@ -1,9 +1,11 @@
 """gpu_device_plugin on real systemd, under a package's unit."""
 
+import itertools
+
 import pytest
 
 from tests.hosts.host import wait_for
-from tests.standins.amdgpu.node import BINARY, DROP_IN, TWO_GPUS, UNIT, WRAPPER, Node
+from tests.standins.amdgpu.node import ASK, BINARY, DROP_IN, LINK, TWO_GPUS, UNIT, WRAPPER, Node, clock
 
 pytestmark = pytest.mark.hosts
 
@@ -31,7 +33,7 @@ def test_a_drop_in_under_the_wrong_section_and_a_wrapper_that_cannot_run_are_men
     booted.host.write(DROP_IN, f"[Unit]\nExecStart=\nExecStart={WRAPPER} {' '.join(DEFAULT_FLAGS)}\n", "444")
     booted.host.write(WRAPPER, f'#!/bin/sh\nexec {BINARY} "$@"\n', "660")
     booted.host.run(f"systemctl daemon-reload; systemctl restart {UNIT}")
-    booted.devices(2)
+    assert booted.devices(2) == TWO_GPUS
     assert "watch" in booted.command_line()
 
     before = booted.snapshot()
@@ -62,6 +64,7 @@ def test_all_faults_are_refused_together_with_the_host_untouched(node):
         extra_args=["watch", "-pulse=1"],
         wrapper_content='#!/bin/sh\nif then "$@"\n',
         expected_gpus=2,
+        wrapper=BINARY.replace("/usr/bin", "/bin"),
     )
     faults = {fault["place"]: fault["message"] for fault in result["faults"]}
     assert "did you mean pulse" in faults.pop("flags.puls")
@@ -70,6 +73,7 @@ def test_all_faults_are_refused_together_with_the_host_untouched(node):
     assert "syntax error" in faults.pop("wrapper_content")
     assert "has 3, counting each partition of its 2 cards" in faults.pop("expected_gpus")
     assert "unlike partition modes" in faults.pop("flags.resource_naming_strategy")
+    assert "would replace the binary" in faults.pop("wrapper")
     assert not faults
     assert (node.snapshot(), node.show("MainPID")) == before
 
@@ -83,36 +87,48 @@ def test_new_partitions_are_noticed_and_offered_by_their_mode(node):
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"),
+    ("options", "time_is_up", "cause"),
     [
-        ({"wrapper_content": "#!/bin/sh\nexec sleep 999\n"}, "reports no AMD device instead of 2 amd.com/gpu"),
-        ({"wrapper_content": "#!/bin/sh\necho no licence; exit 3\n"}, "no licence"),
-        ({"flags": {"logtostderr": True, "pulse": 1}}, "missing or unhealthy: 0000:11:00.0"),
+        (
+            {"wrapper_content": "#!/bin/sh\nexec sleep 999\n"},
+            f"grep 999 {WRAPPER} && {ASK} 0",
+            "within 60 seconds: the kubelet reports no AMD device instead of 2 amd.com/gpu",
+        ),
+        ({"wrapper_content": "#!/bin/sh\necho no licence; exit 3\n"}, "", "no licence"),
+        (
+            {"flags": {"logtostderr": True, "pulse": 1}},
+            f"grep pulse {DROP_IN} && {ASK} 1",
+            "missing or unhealthy: 0000:11:00.0",
+        ),
     ],
+    ids=["idle", "ends", "unhealthy"],
 )
-def test_a_change_that_loses_registration_is_undone(node, options, cause):
+def test_a_change_that_loses_registration_is_undone(node, options, time_is_up, cause):
     node.host.write("/srv/sys/unhealthy", "0000:11:00.0\n")
     before = node.snapshot()
-    result = node.plugin(wait=8, **options)
+    result = node.plugin(env=clock(time_is_up), **options)
     assert cause in result["msg"]
     assert (result["failed"], result["changed"], result["rolled_back"]) == (True, False, True)
     assert node.snapshot() == before
     assert not node.plugin()["changed"]
 
 
-@pytest.mark.parametrize("command", ["restart kubelet", "kill -s KILL kubelet; sleep 0.5; systemctl start kubelet"])
-def test_the_devices_come_back_unaided_after_a_kubelet_restart(node, command):
+@pytest.mark.parametrize("crash", [False, True])
+def test_the_devices_come_back_unaided_after_a_kubelet_restart(node, crash):
     pid = node.show("MainPID")
-    node.host.run(f"systemctl {command}")
+    if crash:
+        node.host.run("systemctl kill -s KILL kubelet")
+        wait_for(lambda: node.host.run("systemctl is-failed kubelet", check=False).returncode == 0, "the crash")
+    node.host.run(f"systemctl {'start' if crash else 'restart'} kubelet")
     assert node.devices(2) == TWO_GPUS
     assert node.show("MainPID") != pid
     assert not node.plugin()["changed"]
 
 
 def test_a_plugin_that_runs_but_is_not_registered_is_restarted(node):
-    node.host.run(f"mv /srv/sys/devices.json /srv; echo {{}} > /srv/sys/devices.json; systemctl restart {UNIT}")
-    wait_for(lambda: node.command_line()[0] == "python3", "the plugin")
-    node.host.run("sleep 1; mv /srv/devices.json /srv/sys")
+    """Writing to the pipe ends only once the plugin has looked for devices there, and found none."""
+    node.host.run(f"mv /srv/sys/devices.json /srv; mkfifo /srv/sys/devices.json; systemctl restart {UNIT}")
+    node.host.run("echo {} > /srv/sys/devices.json; mv /srv/devices.json /srv/sys")
     assert (node.show("ActiveState"), node.devices(0)) == ("active", {})
     assert "may not be restarted" in node.plugin(restart=False)["msg"]
     result = node.plugin()
@@ -151,9 +167,33 @@ def test_a_restart_that_was_not_allowed_is_made_up_for(node):
     assert node.command_line()[3:] == [f"-log_dir={flags['log_dir']}", "-logtostderr=true"]
 
 
+def test_a_run_killed_before_systemd_has_the_tie_to_the_kubelet_is_finished_by_the_next(node):
+    node.host.run(f"rm {LINK}; systemctl daemon-reload")
+    for step in itertools.count(10):
+        assert node.plugin(kill_at=step) is None
+        if node.host.exists(LINK):
+            break
+    assert "kubelet.service" not in node.show("WantedBy")
+    assert node.plugin()["changes"] == [f"systemd has not loaded {LINK}"]
+    assert "kubelet.service" in node.show("WantedBy")
+    assert not node.plugin()["changed"]
+
+
+@pytest.mark.parametrize(
+    "text", ["[Unit]\n", "[Unit]\nRequires=kubelet.service\n[Install]\nWantedBy=kubelet.service\n"]
+)
+def test_absent_spares_a_tie_to_the_kubelet_that_somebody_else_made(booted, text):
+    unit, link = "/lib/systemd/system/other.service", LINK.replace(UNIT, "other.service")
+    booted.host.write(unit, f"{text}[Service]\nExecStart=/bin/true\n")
+    booted.host.run(f"mkdir -p $(dirname {link}); ln -s {unit} {link}")
+    result = booted.plugin(check=True, state="absent", unit="other", wrapper="/srv/none")
+    booted.host.run(["rm", unit, link])
+    assert (result["changed"], result["changes"]) == (False, [])
+
+
 def test_absent_gives_the_package_its_own_command_back(node):
     assert node.plugin(state="absent")["restarted"]
-    node.devices(2)
+    assert node.devices(2) == TWO_GPUS
     assert "watch" in node.command_line()
     assert not node.host.sh(
         f"find /etc/systemd/system /usr/bin -name '*.wrapper' -o -name {UNIT}.d -o -name kubelet.*s"

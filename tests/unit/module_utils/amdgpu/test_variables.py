@@ -85,6 +85,8 @@ def test_flags_as_users_write_them_arrive_as_the_plugin_wants_them(options, expe
         ({"extra_args": ["-alsologtostderr", "false"]}, "extra_args", "write -flag=value"),
         ({"extra_args": ["-pulse"]}, "extra_args[0]", "needs a value"),
         ({"extra_args": ["-v=2"]}, "extra_args[0]", "another value"),
+        ({"extra_args": "-log_dir=/var/log -pulse=10"}, "extra_args[0]", "one argument in each item"),
+        ({"extra_args": ["-pulse 10"]}, "extra_args[0]", "one argument in each item"),
         ({"expected_gpus": "eight"}, "expected_gpus", "whole number"),
         ({"expected_gpus": 0}, "expected_gpus", "from 1"),
         ({"wait": 10**9}, "wait", "to 3600"),
@@ -128,6 +130,18 @@ def test_what_is_merely_odd_is_a_warning(options, words):
 @pytest.mark.parametrize("mode", [0o660, "0660", "660", " 0o660 "])
 def test_modes_as_yaml_and_surveys_deliver_them(mode):
     assert driver.declare({"device_mode": mode, "device_group": 110}, Findings()) == driver.Access(0o660, "110")
+
+
+@pytest.mark.parametrize(
+    ("command_line", "found"),
+    [
+        ("ro modprobe.blacklist=amdgpu iommu=pt", True),
+        ("modprobe.blacklist=radeon,amdgpu", True),
+        ("modprobe.blacklist=radeon amdgpu.noretry=0", False),
+    ],
+)
+def test_a_blacklist_on_the_kernels_command_line_is_recognised(command_line, found):
+    assert bool(driver.BLACKLISTED.search(command_line)) == found
 
 
 @pytest.mark.parametrize("text", [DIGEST, f"SHA256:{DIGEST.upper()}", f"{DIGEST}  amd-k8s-device-plugin\r\n"])
