@@ -11,7 +11,9 @@ argument_specs:
     author: The batchyard.hpc maintainers (@batchyard)
     options:
       amd_k8s_device_plugin_state:
-        description: V(absent) removes what the role installed, except the libraries. Keep the other variables as they were.
+        description:
+          - V(absent) removes the role's files, and the plugin and ROCm tools that the variables name, whoever installed them.
+          - The libraries stay. Keep the other variables as they were.
         type: str
         choices: [present, absent]
         default: present

@@ -22,6 +22,7 @@
     binary: "{{ amd_k8s_device_plugin_binary | default(omit, true) }}"
     binary_src: "{{ __amd_k8s_device_plugin_staged if __amd_k8s_device_plugin_src else omit }}"
     wrapper: "{{ amd_k8s_device_plugin_wrapper | default(omit, true) }}"
+    restart: "{{ amd_k8s_device_plugin_restart }}"
   register: __amd_k8s_device_plugin_service
 
 - name: Remove the staged binary

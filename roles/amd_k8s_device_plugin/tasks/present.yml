@@ -22,7 +22,8 @@
 - name: Load the driver and set access to the GPUs
   batchyard.hpc.gpu_driver:
     load: "{{ amd_k8s_device_plugin_load_driver }}"
-    device_mode: "{{ amd_k8s_device_plugin_device_mode | default(omit, true) }}"
+    # With no filter: before ansible-core 2.19, one would turn an unquoted 0660 into the text "432".
+    device_mode: "{{ amd_k8s_device_plugin_device_mode }}"
     device_group: "{{ omit if amd_k8s_device_plugin_device_group in [none, ''] else amd_k8s_device_plugin_device_group }}"
     sysfs_root: "{{ amd_k8s_device_plugin_sysfs_root | default(omit, true) }}"
   register: __amd_k8s_device_plugin_driver

@@ -1,6 +1,7 @@
-"""The role and its playbook, beyond the molecule scenario."""
+"""The role and its playbook, beyond the molecule scenario. BATCHYARD_ANSIBLE_BIN names another ansible-core."""
 
 import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -26,7 +27,8 @@ def deploy(lab, *options, first=(), fails=False, **settings):
     settings = {"sysfs_root": "/srv/sys", **settings}
     variables = {f"amd_k8s_device_plugin_{name}": value for name, value in settings.items()}
     inventories = [*first, lab.inventory({"amd_gpu": list(lab.hosts)})]
-    return playbook("batchyard.hpc.amd_gpu", inventories, *options, variables=variables, fails=fails)
+    core = os.environ.get("BATCHYARD_ANSIBLE_BIN")
+    return playbook("batchyard.hpc.amd_gpu", inventories, *options, variables=variables, fails=fails, bin_dir=core)
 
 
 def test_a_bare_host_can_be_previewed(lab, nodes):
@@ -73,10 +75,11 @@ def test_a_downloaded_binary_is_installed_and_removed(lab, nodes):
 
 
 @pytest.mark.soak
-def test_a_package_is_removed_with_all_that_was_added_to_it(lab, nodes):
+@pytest.mark.parametrize("named", [{}, {"package": "", "rocm_tools": "rocminfo, amd-k8s-device-plugin\r\nrocm-smi"}])
+def test_a_package_is_removed_with_all_that_was_added_to_it(lab, nodes, named):
     node = nodes[2]
     bare = node.snapshot()
     node.host.run("dpkg -i /srv/packages/plugin.deb")
     assert node.plugin()["allocatable"] == {"amd.com/gpu": 2}
-    deploy(lab, "--limit=gpu3", state="absent")
+    deploy(lab, "--limit=gpu3", state="absent", **named)
     assert (node.snapshot(), node.devices(0)) == (bare, {})
