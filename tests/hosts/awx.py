@@ -116,6 +116,8 @@ class Awx:
             envvars={"PATH": path, "ANSIBLE_NOCOLOR": "1", **NOT_INSTALLED},
             suppress_env_files=True,
             quiet=True,
+            # Without one, ansible-runner takes over Ctrl-C and SIGTERM for the rest of the process.
+            cancel_callback=lambda: False,
         )
         with run.stdout as stream:
             output = stream.read()
