@@ -12,15 +12,19 @@ from .. import files
 from ..change import Plan
 from ..entry import Params
 from ..errors import Finding, Findings, HpcError
+from ..runtime import wait_until
 from ..systemd.restart import Watch
-from .conf import keys
+from .conf import includes, keys
 from .conf.text import Line
 
 #: Both daemons give up when they start before the network or the controller, and their packaged units let them.
 RETRY = {"Restart": "on-failure", "RestartSec": 5}
 
+#: Raises HpcError unless the daemon answers.
+Ping = Callable[[], object]
 
-def silence(ping: Callable[[], None]) -> Optional[str]:
+
+def silence(ping: Ping) -> Optional[str]:
     """Why the daemon does not answer, or None if it does."""
     try:
         ping()
@@ -29,10 +33,22 @@ def silence(ping: Callable[[], None]) -> Optional[str]:
     return None
 
 
-def watch(ping: Callable[[], None], params: Params, findings: Findings) -> Watch:
+def await_answer(name: str, ping: Ping, seconds: float) -> None:
+    if not wait_until(lambda: not silence(ping), seconds, 0.25):
+        raise HpcError(f"{name} no longer answers: {silence(ping)}")
+
+
+def watch(ping: Ping, params: Params, findings: Findings) -> Watch:
     if not params["wait"] or not 1 <= params["wait"] <= 3600:
         findings.fault("wait", f"expected 1 to 3600 seconds, got {params['wait']}")
     return Watch(ready=lambda: silence(ping), seconds=params["wait"], settle=0)
+
+
+def site_written(path: str, findings: Findings) -> List[Line]:
+    """The lines of a slurm.conf that the roles do not manage."""
+    if not os.path.isfile(path):
+        findings.missing("slurm_manage_config", f"is false, so {path} must be there before the role runs")
+    return includes.load(path)
 
 
 def scripts_without_match(lines: List[Line], kinds: keys.Spellings, check_mode: bool) -> Iterator[Finding]:

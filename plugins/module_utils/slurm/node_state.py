@@ -2,16 +2,15 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The planner of slurm_node_state."""
 
-import os
 import re
 from typing import Any, Dict, FrozenSet, List, NamedTuple, Optional, Tuple
 
-from .. import commands, hostlist
+from .. import hostlist
 from ..change import Plan, Step
 from ..errors import LISTED_FAULTS, Findings, HpcError, suggestion
 from ..values import clean_text
+from . import programs
 
-SECONDS = 30
 MAX_REASON = 1000
 #: Keeps the host list of one call under the kernel's limit for an argument.
 NAMES_PER_CALL = 500
@@ -57,25 +56,11 @@ class Controller(NamedTuple):
     conf: Optional[str]
 
     def nodes(self) -> Dict[str, Node]:
-        return parse_nodes(self._scontrol("--all", "show", "nodes"))
+        return parse_nodes(programs.node_records(self.conf))
 
-    def update(self, names: List[str], state: str, reason: str = "") -> None:
-        # scontrol takes one quote off each end of a reason, so it gets a pair to take.
-        settings = [f"state={state}", f'reason="{reason}"'] if reason else [f"state={state}"]
+    def update(self, names: List[str], state: str, reason: str) -> None:
         for start in range(0, len(names), NAMES_PER_CALL):
-            self._scontrol("update", f"nodename={hostlist.compress(names[start : start + NAMES_PER_CALL])}", *settings)
-
-    def _scontrol(self, *arguments: str) -> str:
-        # With a missing SLURM_CONF, scontrol waits a minute for the file.
-        if self.conf and not os.path.isfile(self.conf):
-            raise HpcError(f"{self.conf} is not there")
-        # As bytes in this process's own encoding, which on Python 3.6 may be ASCII.
-        argv = [commands.find("scontrol") or "scontrol", *(os.fsdecode(each.encode("utf-8")) for each in arguments)]
-        output = commands.run(argv, env={"SLURM_CONF": self.conf} if self.conf else {}, seconds=SECONDS)
-        # For a node that has never registered, Slurm resumes it and yet says this. Reading back tells.
-        if output.rc != 0 and "Invalid node state specified" not in output.words:
-            raise HpcError(f"scontrol failed: {output.words}")
-        return output.stdout
+            programs.update_nodes(hostlist.compress(names[start : start + NAMES_PER_CALL]), state, reason, self.conf)
 
 
 def parse_names(items: List[str], findings: Findings) -> List[str]:

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the configuration and the daemons' modules ask of Slurm's own programs."""
+"""The one file that talks to Slurm's programs."""
 
 import glob
 import os
@@ -11,7 +11,13 @@ from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 from .. import commands
 from ..errors import HpcError
 
-QUERY_SECONDS = 15
+SECONDS = 30
+PING_SECONDS = 15
+RECONFIGURE_SECONDS = 120
+#: Sought after PATH, which under sudo may lack the place of a Slurm that the site built.
+DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin")
+CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf")
+_SCRIPT_SETTING = re.compile(r"^(?:Task)?(?:Pro|Epi)log(?:Slurmctld)?(?:\[\d+\])? *= (/.*)$", re.MULTILINE)
 _STEP_TITLE = b"slurmstepd: ["
 
 
@@ -22,10 +28,35 @@ class Job(NamedTuple):
     nodes: str
 
 
+def _find(name: str) -> Optional[str]:
+    return commands.find(name) or commands.find(name, DIRECTORIES)
+
+
+def _path(name: str) -> str:
+    path = _find(name)
+    if not path:
+        raise HpcError(f"{name} is not installed")
+    return path
+
+
+def _run(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> commands.Output:
+    # With a missing SLURM_CONF, a client waits a minute for the file.
+    if conf and not os.path.isfile(conf):
+        raise HpcError(f"{conf} is not there")
+    return commands.run([_path(name), *arguments], env={"SLURM_CONF": conf} if conf else {}, seconds=seconds)
+
+
+def _ask(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> str:
+    output = _run(name, *arguments, conf=conf, seconds=seconds)
+    if output.rc != 0:
+        raise HpcError(f"{name} failed: {output.words}")
+    return output.stdout
+
+
 def version() -> Optional[Tuple[int, int]]:
     """The installed Slurm's version, or None. The daemons, unlike the clients, tell it with no configuration."""
     for name in ("slurmd", "slurmctld", "scontrol"):
-        program = commands.find(name)
+        program = _find(name)
         match = program and re.search(r"([0-9]+)\.([0-9]+)", commands.run([program, "-V"]).stdout)
         if match:
             return int(match.group(1)), int(match.group(2))
@@ -34,15 +65,14 @@ def version() -> Optional[Tuple[int, int]]:
 
 def parser_complaints(text: str) -> Optional[List[str]]:
     """What Slurm's parser says against a slurm.conf with no Include, or None if Slurm is not installed."""
-    scontrol = commands.find("scontrol")
-    if not scontrol:
+    if not _find("scontrol"):
         return None
     with tempfile.TemporaryDirectory() as directory:
         path = os.path.join(directory, "slurm.conf")
         with open(path, "w", encoding="utf-8") as handle:
             handle.write(text)
         # Of the commands that need no controller, this one also builds the node table.
-        output = commands.run([scontrol, "show", "aliases", "any"], env={"SLURM_CONF": path})
+        output = _run("scontrol", "show", "aliases", "any", conf=path, seconds=commands.DEFAULT_SECONDS)
     if output.rc == 0:
         return []
     return [re.sub(r"^(\w+: )?(error|fatal): (_\w+: )?", "", line) for line in output.words.splitlines()]
@@ -50,7 +80,7 @@ def parser_complaints(text: str) -> Optional[List[str]]:
 
 def plugins(family: str, plugin_dir: str) -> Set[str]:
     """The installed plugins of a family, such as ``linear`` for ``select``. Empty if none can be found."""
-    prefix = os.path.dirname(os.path.dirname(os.path.realpath(commands.find("scontrol") or "/usr/bin/scontrol")))
+    prefix = os.path.dirname(os.path.dirname(os.path.realpath(_find("scontrol") or "/usr/bin/scontrol")))
     usual = [f"{prefix}/lib*/slurm", f"{prefix}/lib/*/slurm-wlm"]
     directories = plugin_dir.split(":") if plugin_dir else usual
     paths = [path for directory in directories for path in glob.glob(f"{directory}/{family}_*.so")]
@@ -59,45 +89,85 @@ def plugins(family: str, plugin_dir: str) -> Set[str]:
 
 def hardware() -> Dict[str, str]:
     """This node as slurmd finds it: ``cpus``, ``realmemory`` and so on."""
-    slurmd = commands.find("slurmd")
-    return _fields(commands.run([slurmd, "-C"]).stdout) if slurmd else {}
+    slurmd = _find("slurmd")
+    fields = re.findall(r"(\w+)=(\S*)", commands.run([slurmd, "-C"]).stdout if slurmd else "")
+    return {key.lower(): value for key, value in fields}
 
 
-def _fields(text: str) -> Dict[str, str]:
-    return {key.lower(): value for key, value in re.findall(r"(\w+)=(\S*)", text)}
+def is_configured() -> bool:
+    """Whether this host has a slurm.conf in a usual place, its own or the controller's."""
+    return any(map(os.path.exists, CONFIGURATIONS))
 
 
-def _client(name: str, conf: str, *arguments: str, seconds: float = QUERY_SECONDS) -> str:
-    # With a missing SLURM_CONF, a client waits a minute for the file.
-    if not os.path.isfile(conf):
-        raise HpcError(f"{conf} is not there")
-    output = commands.run([commands.find(name) or name, *arguments], env={"SLURM_CONF": conf}, seconds=seconds)
-    if output.rc != 0:
-        raise HpcError(f"{name} {arguments[0]} failed: {output.words}")
-    return output.stdout
-
-
-def ping_slurmd(conf: str) -> None:
-    _client("scontrol", conf, "show", "slurmd")
+def ping_slurmd(conf: Optional[str] = None) -> str:
+    """Raise unless slurmd answers. Return its log file, if it has one."""
+    status = _ask("scontrol", "show", "slurmd", conf=conf, seconds=PING_SECONDS)
+    return "".join(re.findall(r"^Slurmd Logfile *= (/.*)$", status, re.MULTILINE))
 
 
 def ping_slurmctld(conf: str, names: Set[str]) -> None:
     """Raise unless the controller on this host, primary or backup, is up."""
-    if not os.path.isfile(conf):
-        raise HpcError(f"{conf} is not there")
-    scontrol = commands.find("scontrol") or "scontrol"
-    output = commands.run([scontrol, "ping"], env={"SLURM_CONF": conf}, seconds=2 * QUERY_SECONDS)
+    output = _run("scontrol", "ping", conf=conf)
     if not names & set(re.findall(r"at (\S+) is UP", output.stdout)):
         raise HpcError(f"scontrol ping says: {output.words.splitlines()[0]}")
 
 
 def reconfigure(conf: str) -> None:
-    _client("scontrol", conf, "reconfigure", seconds=120)
+    _ask("scontrol", "reconfigure", conf=conf, seconds=RECONFIGURE_SECONDS)
+
+
+def script_paths() -> Optional[List[str]]:
+    """The script paths and patterns that the controller has loaded, or None if it cannot be asked."""
+    try:
+        return [value.strip() for value in _SCRIPT_SETTING.findall(_ask("scontrol", "show", "config"))]
+    except HpcError:
+        return None
+
+
+def node_name(host: str) -> str:
+    return [*_ask("scontrol", "show", "aliases", host).split(), host][0]
+
+
+def node_records(conf: Optional[str]) -> str:
+    return _ask("scontrol", "--all", "show", "nodes", conf=conf)
+
+
+def node_in_partitions(name: str) -> str:
+    """For each partition of the node, a line of the partition, its availability, the node's state and its reason."""
+    return _ask("sinfo", "--noheader", "--all", "--Node", f"--nodes={name}", "--format=%P|%a|%T|%E")
+
+
+def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] = None) -> None:
+    """Set the state of the nodes of a host list. The caller must read it back."""
+    # scontrol takes one quote off each end of a reason, so it gets a pair to take.
+    settings = [f"state={state}", f'reason="{reason}"'] if reason else [f"state={state}"]
+    # As bytes in this process's own encoding, which on Python 3.6 may be ASCII.
+    arguments = [os.fsdecode(each.encode("utf-8")) for each in (f"nodename={names}", *settings)]
+    output = _run("scontrol", "update", *arguments, conf=conf)
+    # For a node that has never registered, Slurm resumes it and yet says this.
+    if output.rc != 0 and "Invalid node state specified" not in output.words:
+        raise HpcError(f"scontrol failed: {output.words}")
+
+
+def run_job(options: List[str], user: str, seconds: float) -> commands.Output:
+    """Run a job that does nothing, as the user if one is given."""
+    switch = [_path("runuser"), "-u", user, "--"] if user else []
+    return commands.run([*switch, _path("srun"), *options, "/bin/true"], seconds=seconds)
+
+
+def cancel(job: str) -> None:
+    """The job may have ended meanwhile, so a refusal is no error."""
+    _run("scancel", job)
+
+
+def jobs_named(name: str) -> List[str]:
+    """The ids of the jobs that wait, run or are completing, which lasts until the epilog has ended."""
+    return _ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i").split()
 
 
 def queue(conf: str) -> List[Job]:
     """The jobs that wait or run."""
-    listing = _client("squeue", conf, "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N")
+    listing = _ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N", conf=conf)
     rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)$", listing, re.MULTILINE)
     return [Job(number, partitions.split(","), names) for number, partitions, names in rows]
 

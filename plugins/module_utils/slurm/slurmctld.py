@@ -5,13 +5,13 @@
 import os
 import stat
 from functools import partial
-from typing import Callable, List, Set
+from typing import List, Set
 
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
-from ..errors import Findings, HpcError
-from ..runtime import Marker, wait_until
+from ..errors import Findings
+from ..runtime import Marker
 from ..systemd import restart, sections
 from ..systemd.unit import Unit
 from . import daemon, programs
@@ -66,9 +66,7 @@ def _plan_conf(planned: Plan, params: Params, path: str, findings: Findings) -> 
         for line in includes.not_handed_out(declaration.lines) if params["enable_configless"] else []:
             findings.warn(line.place, f"configless nodes need their own {line.value}; Slurm sends only a bare name")
         return plan_files(planned, declaration, path, findings)
-    if not os.path.isfile(path):
-        findings.missing("slurm_manage_config", f"is false, so {path} must be there before the role runs")
-    lines = includes.load(path)
+    lines = daemon.site_written(path, findings)
     return Change(lines, lines, set(), other_files=False, writes=False)
 
 
@@ -106,15 +104,14 @@ def _plan_directories(planned: Plan, lines: List[Line], uid: int, findings: Find
     daemon.plan_log_directory(planned, setting(lines, "slurmctldlogfile"), uid, gid, findings)
 
 
-def _plan_reconfigure(planned: Plan, path: str, ping: Callable[[], None], watch: restart.Watch) -> None:
+def _plan_reconfigure(planned: Plan, path: str, ping: daemon.Ping, watch: restart.Watch) -> None:
     was_owed = RECONFIGURE_OWED.is_set()
     tried = []
 
     def deliver() -> None:
         tried.append(True)
         programs.reconfigure(path)
-        if not wait_until(lambda: not daemon.silence(ping), watch.seconds, 0.5):
-            raise HpcError(f"slurmctld no longer answers: {daemon.silence(ping)}")
+        daemon.await_answer("slurmctld", ping, watch.seconds)
         RECONFIGURE_OWED.clear()
 
     def take_back() -> None:

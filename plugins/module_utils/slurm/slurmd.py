@@ -6,12 +6,12 @@ import os
 import re
 import socket
 from functools import partial
-from typing import Callable, Iterator, List
+from typing import Iterator, List
 
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
-from ..errors import Finding, Findings, HpcError
+from ..errors import Finding, Findings
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
@@ -92,7 +92,7 @@ def _plan_drop_in(unit: Unit, params: Params, conf: NodeConf, findings: Findings
     unit.drop_in("batchyard", sections.render(settings, "slurmd_limits", findings))
 
 
-def _plan_reload(planned: Plan, ping: Callable[[], None], watch: restart.Watch) -> None:
+def _plan_reload(planned: Plan, ping: daemon.Ping, watch: restart.Watch) -> None:
     """If the run dies before the reload, the next one restarts slurmd."""
     marker = restart.owed(UNIT)
     tried = []
@@ -102,8 +102,7 @@ def _plan_reload(planned: Plan, ping: Callable[[], None], watch: restart.Watch) 
         systemctl.do("reload", UNIT)
         # The signal only starts the reload, so one answer proves nothing.
         wait_until(lambda: daemon.silence(ping), 1, 0.25)
-        if not wait_until(lambda: not daemon.silence(ping), watch.seconds, 0.25):
-            raise HpcError(f"slurmd no longer answers: {daemon.silence(ping)}")
+        daemon.await_answer("slurmd", ping, watch.seconds)
         marker.clear()
 
     def take_back() -> None:

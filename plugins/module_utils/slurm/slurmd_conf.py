@@ -10,7 +10,7 @@ from ..change import Plan
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
-from . import programs
+from . import daemon, programs
 from .conf import checks, compare, guards, includes, keys, nodes, text
 from .conf.declaration import Declaration, declare, declare_for_roles
 from .conf.plan import plan_files, plan_removal
@@ -64,13 +64,11 @@ def spool_directory(given: Optional[str], lines: List[Line], findings: Findings)
 
 
 def _site_written(params: Params, path: str, findings: Findings) -> NodeConf:
-    if params["configless"]:
-        path = FETCHED
-    elif not os.path.isfile(path):
-        findings.missing("slurm_manage_config", f"is false, so {path} must be there before the role runs")
-    lines = includes.load(path)
+    lines = includes.load(FETCHED) if params["configless"] else daemon.site_written(path, findings)
     # Until a configless node has fetched its files, slurm_config is all that we know.
-    return NodeConf(path, lines, lines or declare(params, findings, "slurm_").lines)
+    return NodeConf(
+        FETCHED if params["configless"] else path, lines, lines or declare(params, findings, "slurm_").lines
+    )
 
 
 def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, findings: Findings) -> NodeConf:

@@ -6,12 +6,14 @@ import contextlib
 import os
 import re
 import signal
+import socket
 import time
-from typing import Any, List, Mapping
+from typing import Any, Dict, List, Mapping, NamedTuple
 
 from ... import commands, runtime
 from ...errors import HpcError
-from . import cluster, retiring
+from .. import programs
+from . import retiring
 
 #: Set while the node has scripts that a canary has yet to pass.
 UNTRIED = runtime.Marker("slurm-script-untried")
@@ -20,12 +22,63 @@ CLEAN_UP_SECONDS = 60
 POLL_SECONDS = 0.25
 LOG_LINES = 12
 LOG_BYTES = 1024 * 1024
+IDLE, BUSY, UNAVAILABLE, NO_SLURMD = "idle", "busy", "unavailable", "no_slurmd"
+# Any other state, or one with a suffix such as * (not responding), takes no job now.
+STATES = {"idle": IDLE, "mixed": BUSY, "allocated": BUSY, "completing": BUSY, "planned": BUSY}
+
+
+class Node(NamedTuple):
+    name: str
+    state: str
+    #: Slurm's own word for the state, and its reason.
+    slurm_state: str = ""
+    reason: str = ""
+    #: One that is up and holds the node, the default one if possible.
+    partition: str = ""
+
+    @property
+    def is_drained(self) -> bool:
+        return self.slurm_state.startswith(("drain", "down", "fail"))
+
+    def summary(self) -> Dict[str, str]:
+        detail = f"{self.slurm_state}: {self.reason}" if self.slurm_state and self.reason else self.slurm_state
+        return {"name": self.name, "state": self.state, "detail": detail or self.reason}
+
+
+def this_node() -> Node:
+    """This host as Slurm sees it. Without a slurmd the commands are not tried, as they may wait long."""
+    name = socket.gethostname().partition(".")[0]
+    if not retiring.daemons():
+        return Node(name, NO_SLURMD, reason="slurmd is not running")
+    state_on_failure = NO_SLURMD
+    try:
+        programs.ping_slurmd()
+        state_on_failure = UNAVAILABLE
+        return _read_node(programs.node_name(name))
+    except HpcError as error:
+        return Node(name, state_on_failure, reason=str(error))
+
+
+def _read_node(name: str) -> Node:
+    return parse_node(name, programs.node_in_partitions(name))
+
+
+def parse_node(name: str, listing: str) -> Node:
+    rows = [line.split("|", 3) for line in listing.splitlines() if line.count("|") >= 3]
+    if not rows:
+        return Node(name, UNAVAILABLE, reason="it is in no partition")
+    partition, availability, state, reason = min(rows, key=lambda row: (row[1] != "up", not row[0].endswith("*")))
+    # A resumed node can keep its reason for a while.
+    reason = "" if reason == "none" or state in STATES else reason
+    if availability != "up":
+        return Node(name, UNAVAILABLE, state, reason or "none of its partitions is up")
+    return Node(name, STATES.get(state.rstrip("+-"), UNAVAILABLE), state, reason, partition.rstrip("*"))
 
 
 class Canary:
     """One job. srun submits it, because Slurm requeues and holds only batch jobs when a prolog fails."""
 
-    def __init__(self, node: cluster.Node, params: Mapping[str, Any], was_untried: bool) -> None:
+    def __init__(self, node: Node, params: Mapping[str, Any], was_untried: bool) -> None:
         self._node = node
         self._was_untried = was_untried
         self._seconds: int = params["canary_timeout"]
@@ -36,10 +89,10 @@ class Canary:
         self._submitted = False
 
     def run(self) -> None:
-        log, started = cluster.log_file(), int(time.time())
+        log, started = programs.ping_slurmd(), int(time.time())
         offset = os.path.getsize(log) if os.path.isfile(log) else 0
         problems = self._run_job()
-        node = cluster.node(self._node.name)
+        node = _read_node(self._node.name)
         if node.is_drained:
             left = (
                 "" if node.reason.startswith(SCRIPT_REASONS) else ", and is left so, as that is not Slurm's own reason"
@@ -51,10 +104,9 @@ class Canary:
 
     def _run_job(self) -> List[str]:
         deadline = time.monotonic() + self._seconds
-        argv = self._command()
         self._submitted = True
         try:
-            output = commands.run(argv, seconds=self._seconds)
+            output = programs.run_job(self._options(), self._user, self._seconds)
         except commands.TimedOut:
             return [f"the job did not end within {self._seconds} seconds (the node was {self._node.slurm_state})"]
         problems = []
@@ -65,25 +117,21 @@ class Canary:
             problems.append(f"the epilog did not end within {self._seconds} seconds")
         return problems
 
-    def _command(self) -> List[str]:
-        argv = [cluster.program("srun"), f"--job-name={self._name}", f"--nodelist={self._node.name}"]
-        argv += ["--nodes=1", "--ntasks=1", f"--time={self._seconds // 60 + 1}", f"--partition={self._partition}"]
-        if self._account:
-            argv.append(f"--account={self._account}")
-        if self._user:
-            argv = [cluster.program("runuser"), "-u", self._user, "--", *argv]
-        return [*argv, "/bin/true"]
+    def _options(self) -> List[str]:
+        options = [f"--job-name={self._name}", f"--nodelist={self._node.name}", f"--partition={self._partition}"]
+        options += ["--nodes=1", "--ntasks=1", f"--time={self._seconds // 60 + 1}"]
+        return [*options, f"--account={self._account}"] if self._account else options
 
     def _is_gone(self) -> bool:
-        return not cluster.jobs_named(self._name)
+        return not programs.jobs_named(self._name)
 
     def end_job(self) -> None:
         """Cancel the job if it is still there, and end those of its scripts that hang."""
 
         def ended() -> bool:
-            jobs = cluster.jobs_named(self._name)
+            jobs = programs.jobs_named(self._name)
             for job in jobs:
-                commands.run([cluster.program("scancel"), job], seconds=cluster.SECONDS)
+                programs.cancel(job)
                 _kill_scripts(job)
             return not jobs
 
@@ -98,13 +146,13 @@ class Canary:
         """Lift a drain that the scripts caused. The node was not drained before, or there would be no canary."""
         if not self._submitted:
             return
-        node = cluster.node(self._node.name)
+        node = _read_node(self._node.name)
         if not (node.is_drained and node.reason.startswith(SCRIPT_REASONS)):
             return
         if self._was_untried:
             raise HpcError("an interrupted run left scripts here that no job has passed; mend them, then resume it")
-        cluster.ask("scontrol", "update", f"nodename={self._node.name}", "state=resume")
-        node = cluster.node(self._node.name)
+        programs.update_nodes(self._node.name, "resume")
+        node = _read_node(self._node.name)
         if node.is_drained:
             raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
 

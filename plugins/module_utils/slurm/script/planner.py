@@ -8,7 +8,8 @@ from typing import Any, List, Mapping
 from ... import values
 from ...change import Plan, Step
 from ...errors import Findings
-from . import bundle, canary, claims, cluster, declaration, hazards, steps
+from .. import programs
+from . import bundle, canary, claims, declaration, hazards, retiring, steps
 from .outcome import Outcome
 
 
@@ -59,8 +60,9 @@ def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Fin
     held: List[str] = []
     configured = None
     # A set that is present always keeps a match. One that is absent may take the last.
-    if any(not outcome.items[path].declared.present for path in going) and cluster.is_in_use():
-        configured = cluster.configured_paths()
+    may_take_last = any(not outcome.items[path].declared.present for path in going)
+    if may_take_last and (retiring.daemons() or programs.is_configured()):
+        configured = programs.script_paths()
         held = steps.last_matches(outcome, going, configured)
     for path in held:
         findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
@@ -77,14 +79,14 @@ def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], fin
         planned.final.append(Step("mark the scripts as tried", _unmark))
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
         return
-    node = cluster.this_node()
+    node = canary.this_node()
     planned.result["node"] = node.summary()
-    if node.state == cluster.NO_SLURMD:
+    if node.state == canary.NO_SLURMD:
         if params["canary"]:
             findings.warn("canary", f"no job has tried the scripts: {node.reason}")
             planned.result["canary"] = "skipped"
     elif params["canary"] or findings.check_mode:
-        if params["canary"] and node.state == cluster.UNAVAILABLE:
+        if params["canary"] and node.state == canary.UNAVAILABLE:
             findings.missing("canary", f"{node.name} cannot take a job now ({node.summary()['detail']})")
         _plan_job(planned, canary.Canary(node, params, owed), owed)
         if not findings.check_mode:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.module_utils import hostlist
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings, HpcError
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import node_state
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import node_state, programs
 
 LISTING = """NodeName=n1 Arch=x86_64 CoresPerSocket=1
    State=MIXED+DRAIN ThreadsPerCore=1 TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A
@@ -69,7 +69,7 @@ def test_faulty_names_are_refused(names, words):
 
 def test_many_nodes_are_shared_out_among_calls(monkeypatch):
     calls = []
-    monkeypatch.setattr(node_state.Controller, "_scontrol", lambda _self, *words: calls.append(words))
+    monkeypatch.setattr(programs, "update_nodes", lambda *words: calls.append(words))
     names = hostlist.expand("n[1-1001]")
-    node_state.Controller(None).update(names, "resume")
-    assert [words[1] for words in calls] == ["nodename=n[1-500]", "nodename=n[501-1000]", "nodename=n1001"]
+    node_state.Controller(None).update(names, "resume", "")
+    assert [words[0] for words in calls] == ["n[1-500]", "n[501-1000]", "n1001"]

@@ -4,13 +4,8 @@ import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils import change, runtime
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import (
-    bundle,
-    cluster,
-    declaration,
-    planner,
-    retiring,
-)
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import bundle, declaration, planner, retiring
 from ansible_collections.batchyard.hpc.plugins.modules.slurm_script import ARGUMENTS
 from ansible_collections.batchyard.hpc.plugins.plugin_utils import script_sources
 
@@ -20,7 +15,7 @@ def no_slurm(monkeypatch):
     """This machine may have a Slurm, or see the one of a throwaway host."""
     monkeypatch.setattr(retiring, "daemons", list)
     monkeypatch.setattr(retiring, "extern_steps", list)
-    monkeypatch.setattr(cluster, "is_in_use", lambda: False)
+    monkeypatch.setattr(programs, "is_configured", lambda: False)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import bundle, cluster, declaration, patterns
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import bundle, canary, declaration, patterns
 
 TEXT = "#!/bin/sh\n"
 ONE = {"type": "prolog", "path": "/etc/slurm/prolog", "content": TEXT}
@@ -143,5 +143,5 @@ def test_any_scripts_survive_the_bundle(texts):
     ],
 )
 def test_the_nodes_state_and_the_canarys_partition(listing, state, partition):
-    node = cluster.parse_node("n1", listing)
+    node = canary.parse_node("n1", listing)
     assert (node.state, node.partition) == (state, partition)

@@ -6,7 +6,8 @@ import pytest
 from ansible_collections.batchyard.hpc.plugins.module_utils import files
 from ansible_collections.batchyard.hpc.plugins.module_utils.change import ApplyFailed
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Refused
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import cluster, patterns, retiring
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import patterns, retiring
 from tests.unit.module_utils.slurm.script import trees
 from tests.unit.module_utils.slurm.script.trees import DIRECTORY, file, link, script
 
@@ -252,8 +253,8 @@ def test_absent_spares_kept_files_and_directories(prolog, root):
 
 
 def test_absent_leaves_a_no_op_while_the_controller_cannot_be_asked(prolog, root, monkeypatch):
-    monkeypatch.setattr(cluster, "is_in_use", lambda: True)
-    monkeypatch.setattr(cluster, "configured_paths", lambda: None)
+    monkeypatch.setattr(programs, "is_configured", lambda: True)
+    monkeypatch.setattr(programs, "script_paths", lambda: None)
     trees.build(root, {"10-a": file(script()), "20-b": file(script())})
     result = prolog(state="absent")
     assert (names(result["retired"]), names(result["removed"])) == (["10-a"], ["20-b"])
@@ -262,8 +263,8 @@ def test_absent_leaves_a_no_op_while_the_controller_cannot_be_asked(prolog, root
 
 def test_removing_one_file_holds_back_the_jobs_of_the_pattern_that_slurm_conf_names(prolog, root, monkeypatch):
     asked = []
-    monkeypatch.setattr(cluster, "is_in_use", lambda: True)
-    monkeypatch.setattr(cluster, "configured_paths", lambda: [f"{root}/*"])
+    monkeypatch.setattr(programs, "is_configured", lambda: True)
+    monkeypatch.setattr(programs, "script_paths", lambda: [f"{root}/*"])
     monkeypatch.setattr(retiring, "delete_when_quiet", lambda paths, values, seconds: asked.append((paths, values)))
     trees.build(root, {"10-a": file(script()), "20-b": file(script())})
     prolog(path=f"{root}/10-a", state="absent")
