@@ -15,6 +15,12 @@ options:
   key:
     description: The key in base64, 32 to 65,536 bytes. If not given, the host's key is left alone.
     type: str
+  force:
+    description:
+      - Replace a different key even while slurmctld or slurmd runs on the host.
+      - Without it that is refused, since it cuts the host off from all that keep the old key. Check mode only warns.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -35,7 +41,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import entry
 from ..module_utils.slurm import munge
 
-ARGUMENTS = {"key": {"type": "str", "no_log": True}}
+ARGUMENTS = {"key": {"type": "str", "no_log": True}, "force": {"type": "bool", "default": False}}
 
 
 def main() -> None:

@@ -3,12 +3,14 @@
 """munge's key and daemon."""
 
 import base64
+import os
 from typing import Any, Optional
 
 from .. import commands, files, values
 from ..change import Plan
 from ..entry import Params
 from ..errors import Findings
+from ..systemd import systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
 
@@ -38,16 +40,29 @@ def plan(params: Params, findings: Findings) -> Plan:
     key = decode_key(params["key"], "key", findings)
     findings.refuse_if_faulty()
     unit = Unit(planned, "munge", findings)
-    current = files.read(KEY_PATH)
+    current = files.read(os.path.realpath(KEY_PATH))
     if key is None and current is None:
         findings.missing("key", f"none is given, and this host has no {KEY_PATH}")
     elif key is not None:
         owner = values.user_id("munge", "key", findings), values.group_id("munge", "key", findings)
         files.plan_path(planned, KEY_PATH, files.Entry(files.FILE, key, 0o400, *owner), "key", findings, secret=True)
     new_key = key is not None and (current is None or current.content != key)
+    if new_key and current and not params["force"]:
+        _guard_key_in_use(findings)
     outcome = unit.keep_running(new_key, watch=Watch(ready=_round_trip, seconds=30, settle=0))
     planned.result["restarted"] = outcome.restarted
     return planned
+
+
+def _guard_key_in_use(findings: Findings) -> None:
+    """No host can tell a planned new key from a wrong one. Check mode only warns, so that drift is reported."""
+    running = [name for name in ("slurmctld", "slurmd") if systemctl.state(f"{name}.service").active]
+    if running:
+        (findings.warn if findings.check_mode else findings.fault)(
+            "munge_key",
+            f"is not the key that {running[0]} is using here, and would cut this host off from all that keep that one."
+            " Give the cluster's key. To change it on every host, or to mend this one, set munge_force",
+        )
 
 
 def _round_trip() -> Optional[str]:

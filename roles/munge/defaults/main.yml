@@ -1,4 +1,5 @@
 ---
 munge_key: ""
+munge_force: false
 munge_manage_packages: true
 munge_packages: []

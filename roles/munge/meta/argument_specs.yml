@@ -9,6 +9,10 @@ argument_specs:
           - The key in base64, 32 to 65,536 bytes, the same on every host. Keep it in a vault.
           - If empty, the host's key is left alone.
         type: str
+      munge_force:
+        description: Replace a different key even while slurmctld or slurmd runs on the host. Pass it for one run only.
+        type: bool
+        default: false
       munge_manage_packages:
         description: Install the packages. Switch it off if you build munge yourself.
         type: bool

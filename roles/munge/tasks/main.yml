@@ -17,4 +17,5 @@
 - name: Run munge with the key
   batchyard.hpc.munge_service:
     key: "{{ munge_key or omit }}"
+    force: "{{ munge_force }}"
   register: __munge_service

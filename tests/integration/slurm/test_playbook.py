@@ -24,7 +24,7 @@ def site(lab, tmp_path_factory):
 
 def invocations(host, unit="slurmd"):
     """How often systemd has started the unit."""
-    return host.sh(f"journalctl --quiet --output=cat UNIT={unit}.service").count("Started ")
+    return host.sh(f"journalctl --sync; journalctl --quiet --output=cat UNIT={unit}.service").count("Started ")
 
 
 def start_job(head, node):
@@ -52,6 +52,17 @@ def test_an_unchanged_node_costs_five_ssh_calls_and_no_restart(site):
     before = invocations(node)
     run = site.run(play=NODE_ROLES)
     assert (run.changed, run.ssh_calls, invocations(node)) == (0, 5, before)
+
+
+def test_a_wrong_key_is_refused_and_a_drifted_one_is_mended_by_force(site):
+    node = site.lab.hosts["n1"]
+    before = node.snapshot("/etc/munge")
+    run = site.run(play=SLURM, env={"MUNGE_KEY": "QUJD" * 16}, fails=True)
+    assert (run.changed, [counts["failed"] for counts in run.recap.values()]) == (0, [1, 1, 1])
+    assert "munge_force" in run.output
+    node.sh("echo longer >> /etc/munge/munge.key")
+    assert site.run("-e", "munge_force=true", play=[{**NODE_ROLES[0], "roles": ["batchyard.hpc.munge"]}]).changed == 1
+    assert node.snapshot("/etc/munge") == before
 
 
 def test_script_text_needs_no_restart_and_a_limit_exactly_one(site):
@@ -115,7 +126,7 @@ def test_a_script_path_changes_while_a_job_runs_but_not_with_a_node_left_out(sit
     assert "/opt/site" not in head.read("/etc/slurm/slurm.conf")
     site.run(play=SLURM)
     assert node.exists("/etc/slurm/epilog.d/50-scratch")
-    wait_for(lambda: "/opt/site/prolog.d/*" in node.read("/run/slurm/conf/slurm.conf"), "the new path")
+    wait_for(lambda: node.run("grep /opt/site/prolog.d /run/slurm/conf/slurm.conf", check=False).stdout, "the new path")
     assert_job_survives(head, node, job)
     assert len(head.sh("srun --nodes=3 hostname", user="alice").split()) == 3
 

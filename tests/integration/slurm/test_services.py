@@ -1,55 +1,26 @@
 """munge_service, slurmctld_service and slurmd_service on a controller and a configless node."""
 
 import base64
-import itertools
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.hosts import slurm
 from tests.hosts.host import wait_for
+from tests.integration.slurm.service_cluster import KEY, WATCHED, boot, converge, ok, pid, runs_jobs, site
 
 pytestmark = pytest.mark.hosts
 
-KEY = base64.b64encode(b"first key " * 8).decode()
 OTHER_KEY = base64.b64encode(b"other key " * 400).decode()
-CONFIG = {"ClusterName": "lab", "SlurmctldHost": "head", "ProctrackType": "proctrack/linuxproc", "MpiDefault": "none"}
-CONFIG["ReturnToService"] = 2
-WATCHED = ("/etc/slurm", "/etc/default", "/etc/systemd/system", "/etc/munge")
-
-
-def site(config=None, **options):
-    nodes, partitions = [{"NodeName": "n1"}], [{"PartitionName": "main", "Nodes": "ALL", "Default": True}]
-    return {"config": {**CONFIG, **(config or {})}, "nodes": nodes, "partitions": partitions, **options}
-
-
-def ok(result):
-    assert not result["failed"], result["msg"]
-    return result
-
-
-def pid(host, unit):
-    return host.sh(f"systemctl show --property=MainPID --value {unit}")
-
-
-def runs_jobs(head):
-    slurm.wait_until_idle(head)
-    return head.sh("timeout 60 srun hostname", user="alice") == "n1"
 
 
 @pytest.fixture(scope="module")
 def booted(lab):
-    hosts = lab.boot("head", slurm.INSTALLED), lab.boot("n1", slurm.INSTALLED)
-    for host in hosts:
-        ok(host.module("munge_service", {"key": KEY}))
-    return hosts
+    return boot(lab)
 
 
 @pytest.fixture
 def cluster(booted):
-    head, node = booted
-    ok(head.module("slurmctld_service", site(force=True)))
-    ok(node.module("slurmd_service", site(force=True)))
+    converge(*booted)
     return booted
 
 
@@ -61,7 +32,7 @@ def test_a_node_whose_controller_is_away_fails_and_comes_up_later_unaided(booted
     assert result["failed"]
     assert "needs its controller to be up" in result["msg"]
     ok(head.module("slurmctld_service", site()))
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_a_first_start_that_fails_leaves_nothing(lab, booted):
@@ -85,15 +56,35 @@ def test_an_unchanged_run_restarts_nothing(cluster):
 def test_a_new_munge_key_is_used_and_never_shown(cluster):
     head, node = cluster
     credential = head.sh("munge -n")
-    result = ok(node.module("munge_service", {"key": OTHER_KEY}, diff=True))
+    result = ok(node.module("munge_service", {"key": OTHER_KEY, "force": True}, diff=True))
     try:
         assert result["restarted"]
         assert node.run("unmunge", stdin=credential, check=False).returncode != 0
-        shown = str(result) + node.sh("journalctl --quiet --output=export | tr -d '\\0'")
+        shown = str(result) + node.sh("journalctl --sync; journalctl --quiet --output=export | tr -d '\\0'")
         assert OTHER_KEY[:20] not in shown
         assert "other key" not in shown
     finally:
-        ok(node.module("munge_service", {"key": KEY}))
+        ok(node.module("munge_service", {"key": KEY, "force": True}))
+
+
+@pytest.mark.parametrize(("index", "daemon"), [(0, "slurmctld"), (1, "slurmd")])
+def test_a_key_that_slurm_is_using_is_previewed_but_not_replaced(cluster, index, daemon):
+    host = cluster[index]
+    before = host.snapshot(*WATCHED), pid(host, "munge")
+    preview = ok(host.module("munge_service", {"key": OTHER_KEY}, check=True))
+    assert preview["changes"] == ["/etc/munge/munge.key differs"]
+    result = host.module("munge_service", {"key": OTHER_KEY})
+    assert f"is not the key that {daemon} is using" in result["msg"]
+    assert preview["warnings"] == [result["msg"]]
+    assert (host.snapshot(*WATCHED), pid(host, "munge")) == before
+
+
+def test_the_same_key_behind_a_link_or_with_another_mode_needs_no_force(cluster):
+    _head, node = cluster
+    for drift in ("chmod 600 munge.key", "mv munge.key /root/key; ln -s /root/key munge.key"):
+        node.sh(f"cd /etc/munge; {drift}")
+        result = ok(node.module("munge_service", {"key": KEY}))
+        assert (result["changed"], result["restarted"]) == (True, False)
 
 
 def test_a_setting_reaches_the_node_with_no_restart(cluster):
@@ -101,8 +92,15 @@ def test_a_setting_reaches_the_node_with_no_restart(cluster):
     changed = site({"SlurmdTimeout": 123})
     result = ok(head.module("slurmctld_service", changed))
     assert (result["restarted"], result["reconfigured"]) == (False, True)
+    wait_for(lambda: node.run("grep SlurmdTimeout=123 /run/slurm/conf/slurm.conf", check=False).stdout, "the setting")
     assert not ok(node.module("slurmd_service", changed))["changed"]
-    assert "SlurmdTimeout=123" in node.read("/run/slurm/conf/slurm.conf")
+
+
+def test_slurmd_moves_to_a_new_log_file(cluster):
+    _head, node = cluster
+    for path in ("/var/log/slurm/first.log", "/var/log/slurm/second.log"):
+        ok(node.module("slurmd_service", site({"SlurmdLogFile": path}, configless=False)))
+        wait_for(lambda path=path: path in node.run("scontrol show slurmd", check=False).stdout, "the new log")
 
 
 def test_a_new_port_restarts_both_daemons_once(cluster):
@@ -110,19 +108,19 @@ def test_a_new_port_restarts_both_daemons_once(cluster):
     changed = site({"SlurmdPort": 7018, "SlurmctldPort": 7017})
     assert ok(head.module("slurmctld_service", changed))["restarted"]
     assert ok(node.module("slurmd_service", changed))["restarted"]
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
     assert not node.module("slurmd_service", changed)["changed"]
 
 
 def test_a_controller_that_does_not_come_back_gets_its_old_file(cluster):
-    head, _node = cluster
+    head, node = cluster
     before = head.snapshot(*WATCHED)
     # Nothing can tell beforehand that sshd has this port.
     result = head.module("slurmctld_service", site({"SlurmctldPort": 22}, wait=20))
     assert (result["failed"], result["rolled_back"], result["changed"]) == (True, True, False), result["msg"]
     assert "exit status 1. Its last journal lines" in result["msg"]
     assert head.snapshot(*WATCHED) == before
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_a_slurmd_that_does_not_come_back_gets_its_old_options(cluster):
@@ -131,7 +129,7 @@ def test_a_slurmd_that_does_not_come_back_gets_its_old_options(cluster):
     result = node.module("slurmd_service", site(options="--no-such-option"))
     assert (result["failed"], result["rolled_back"]) == (True, True), result["msg"]
     assert node.snapshot(*WATCHED) == before
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_a_working_node_is_not_restarted_while_the_controller_is_away(cluster):
@@ -155,11 +153,12 @@ def test_a_change_that_would_cost_jobs_waits_for_them(cluster):
     assert "no longer has main" in head.module("slurmctld_service", renamed)["msg"]
     assert "no longer has n1" in head.module("slurmctld_service", site(nodes=[{"NodeName": "n2"}]))["msg"]
     head.sh("scancel --user=alice")
+    wait_for(lambda: node.run(["pgrep", "-f", r"^slurmstepd: \["], check=False).returncode == 1, "the step to end")
     slurm.wait_until_idle(head)
     ok(head.module("slurmctld_service", moved))
     assert ok(node.module("slurmd_service", moved))["restarted"]
     assert node.sh("stat -c %a /var/spool/slurm /var/spool/slurm/d/conf-cache").split() == ["755", "755"]
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +185,7 @@ def test_what_would_break_the_cluster_is_refused(cluster, module, arguments, wor
     host = cluster[module != "slurmctld_service"]
     if "jobs" in words:
         host.sh("systemctl restart slurmctld")  # It saves its state when it stops.
+        slurm.wait_until_idle(host)
     before = host.snapshot(*WATCHED)
     result = host.module(module, arguments)
     assert words in result.get("msg", ""), result
@@ -206,7 +206,7 @@ def test_a_node_moves_to_files_of_its_own_and_back(cluster):
     assert (result["restarted"], result["reconfigured"]) == (False, True)
     assert ok(node.module("slurmd_service", site()))["restarted"]
     assert not node.exists("/etc/slurm/slurm.conf")
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_one_host_is_controller_and_node_with_the_spool_inside_the_state_directory(lab):
@@ -230,7 +230,7 @@ def test_one_host_is_controller_and_node_with_the_spool_inside_the_state_directo
 def test_a_node_fetches_its_files_from_whichever_controller_answers(cluster):
     head, node = cluster
     assert ok(node.module("slurmd_service", site(conf_server="n1,head")))["restarted"]
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_a_backup_controller_restarts_and_leaves_the_reconfigure_to_the_primary(cluster):
@@ -251,7 +251,7 @@ def test_a_site_may_write_its_own_files(cluster):
     assert not ok(head.module("slurmctld_service", {"manage_config": False}))["changed"]
     ok(node.module("slurmd_service", {"manage_config": False, "conf_server": "head"}))
     assert head.snapshot("/etc/slurm") == before
-    assert runs_jobs(head)
+    assert runs_jobs(head, node)
 
 
 def test_a_hung_daemon_is_restarted(cluster):
@@ -260,81 +260,5 @@ def test_a_hung_daemon_is_restarted(cluster):
     node.write("/run/systemd/system/slurmd.service.d/quick.conf", "[Service]\nTimeoutStopSec=2\n")
     node.sh("systemctl daemon-reload && kill -STOP " + pid(node, "slurmd"))
     assert "slurmd does not answer" in ok(node.module("slurmd_service", site()))["changes"]
-    assert runs_jobs(head)
-
-
-@pytest.mark.parametrize("mount", ["mount -o bind,ro /etc/slurm /etc/slurm", "fill"], ids=["read-only", "full"])
-def test_a_disk_that_takes_no_write_leaves_the_old_state(cluster, mount):
-    head, _node = cluster
-    if mount == "fill":
-        mount = "cp -a /etc/slurm /tmp/s && mount -t tmpfs -o size=64k,mode=755 tmpfs /etc/slurm"
-        mount += " && cp -a /tmp/s/. /etc/slurm && rm -r /tmp/s && (cat /dev/zero >/etc/slurm/.fill || true)"
-    head.sh(mount)
-    try:
-        before = head.snapshot("/etc/slurm"), pid(head, "slurmctld")
-        result = head.module("slurmctld_service", site({"SlurmdTimeout": 99}))
-        assert result["rolled_back"], result
-        assert "Read-only file system" in result["msg"] or "No space left" in result["msg"]
-        assert (head.snapshot("/etc/slurm"), pid(head, "slurmctld")) == before
-    finally:
-        head.sh("umount /etc/slurm")
-    assert not head.module("slurmctld_service", site())["changed"]
-
-
-def test_two_runs_at_once_take_turns(cluster):
-    head, _node = cluster
-    with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda _: head.module("slurmctld_service", site({"SlurmdTimeout": 88})), range(2)))
-    assert sorted(ok(result)["changed"] for result in results) == [False, True]
-
-
-@pytest.fixture(params=[5, pytest.param(1, marks=pytest.mark.soak)], ids=["some steps", "every step"])
-def stride(request):
-    return request.param
-
-
-def each_kill(host, module, arguments, stride=1):
-    """Kill a run before its Nth action and finish the job with another. ``arguments(N)`` is new for each N."""
-    for number in itertools.count(stride, stride):
-        if host.module(module, arguments(number), kill_at=number) is not None:
-            assert number > 5
-            return
-        ok(host.module(module, arguments(number)))
-        assert not host.module(module, arguments(number))["changed"]
-        assert ".batchyard-new" not in host.snapshot(*WATCHED)
-        yield number
-
-
-def test_a_killed_reconfigure_is_finished_by_the_next_run(cluster, stride):
-    head, _node = cluster
-    for number in each_kill(head, "slurmctld_service", lambda number: site({"SlurmdTimeout": 200 + number}), stride):
-        assert f" {200 + number} sec" in head.sh("scontrol show config | grep ^SlurmdTimeout")
-
-
-@pytest.mark.soak
-def test_a_killed_controller_restart_is_finished_by_the_next_run(cluster):
-    head, _node = cluster
-    for number in each_kill(head, "slurmctld_service", lambda number: site({"SlurmdPort": 7100 + number})):
-        assert f" {7100 + number}" in head.sh("scontrol show config | grep ^SlurmdPort")
-
-
-@pytest.mark.soak
-def test_a_killed_slurmd_restart_is_finished_by_the_next_run(cluster):
-    _head, node = cluster
-    for number in each_kill(node, "slurmd_service", lambda number: site(limits={"LimitMSGQUEUE": 5000 + number})):
-        assert f" {5000 + number} " in node.sh(f"grep msgqueue /proc/{pid(node, 'slurmd')}/limits")
-
-
-def test_a_killed_key_change_is_finished_by_the_next_run(cluster, stride):
-    head, node = cluster
-
-    def key(number):
-        return {"key": base64.b64encode(b"%064d" % number).decode()}
-
-    try:
-        for number in each_kill(node, "munge_service", key, stride):
-            ok(head.module("munge_service", key(number)))
-            node.sh("unmunge", stdin=head.sh("munge -n"))
-    finally:
-        for host in cluster:
-            ok(host.module("munge_service", {"key": KEY}))
+    node.sh("rm -r /run/systemd/system/slurmd.service.d && systemctl daemon-reload")
+    assert runs_jobs(head, node)

@@ -151,7 +151,7 @@ CONTROLLER_RESTART = _names("ClusterName SlurmctldPidFile StateSaveLocation")
 OLD_NODE_RESTART = _names("""
     AcctGatherEnergyType AcctGatherProfileType AuthInfo CommunicationParameters CoreSpecPlugin GresTypes
     JobAcctGatherType JobContainerType MaxNodeCount NodeName PluginDir PrEpPlugins ProctrackType SelectType
-    SlurmdParameters SwitchType TaskPlugin TopologyPlugin
+    SlurmdLogFile SlurmdParameters SwitchType TaskPlugin TopologyPlugin
 """)
 #: Before FULL_RECONFIGURE, slurmctld must restart for these too.
 OLD_CONTROLLER_RESTART = _names("""
