@@ -10,6 +10,8 @@ description:
     Among them are a partition that names an unknown node, and a plugin that is not installed.
   - Tells whether the installed Slurm needs a restart or a reconfigure for the change, and does neither.
     M(batchyard.hpc.slurmctld_service) writes the file and also makes the controller use it.
+  - If the module is killed, its next run tells that again. Once it has told, only your play knows, and a handler is
+    lost if the play ends early.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change

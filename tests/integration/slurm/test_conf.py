@@ -1,5 +1,7 @@
 """slurm_conf against the real parser."""
 
+import itertools
+
 import pytest
 
 from tests.hosts import slurm
@@ -99,7 +101,7 @@ def test_two_prologs_are_refused_where_only_the_last_would_run(host):
 def test_a_password_reaches_the_file_and_nothing_else(host):
     result = host.module("slurm_conf", {**GOOD, "config": {**CONFIG, "JobCompPass": "s3cr3t"}}, diff=True)
     assert "JobCompPass=********" in result["diff"][0]["after"]
-    assert "s3cr3t" not in str(result) + host.sh("journalctl --quiet --output=export | tr -d '\\0'")
+    assert "s3cr3t" not in str(result) + host.sh("journalctl --sync; journalctl --quiet --output=export | tr -d '\\0'")
     assert "JobCompPass=s3cr3t\n" in host.read(PATH)
 
 
@@ -109,3 +111,18 @@ def test_empty_gres_removes_only_a_file_of_ours(host):
     host.write("/etc/slurm/cgroup.conf", "ConstrainCores=yes\n")
     assert host.module("slurm_conf", {**GOOD, "gres": [], "cgroup": {}})["changed"]
     assert (host.exists("/etc/slurm/gres.conf"), host.exists("/etc/slurm/cgroup.conf")) == (False, True)
+
+
+def test_the_run_after_a_killed_one_still_tells_what_the_daemons_need(host):
+    # Killed after gres.conf and before slurm.conf. On an old Slurm, only the first asks for a restart.
+    arguments = {**GOOD, "config": {**CONFIG, "SlurmdTimeout": 100}, "gres": [{"Name": "disk", "Count": 1}]}
+    for step in itertools.count(8, 2):
+        assert host.module("slurm_conf", arguments, kill_at=step) is None
+        if host.exists("/etc/slurm/gres.conf"):
+            break
+    assert "SlurmdTimeout" not in host.read(PATH)
+    for check in (True, False):
+        result = host.module("slurm_conf", arguments, check=check)
+        assert (result["changed"], result["restart"], result["reconfigure"]) == (True, is_old(host), not is_old(host))
+    result = host.module("slurm_conf", arguments)
+    assert (result["changed"], result["restart"], result["reconfigure"]) == (False, False, False)

@@ -2,14 +2,16 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Judging a declaration on a host, and planning its files."""
 
+import hashlib
 import os
 import re
 from typing import List, NamedTuple, Optional, Set
 
 from ... import files, values
-from ...change import Plan
+from ...change import Plan, Step
 from ...entry import Params
 from ...errors import LISTED_FAULTS, Findings, suggestion
+from ...runtime import Marker
 from .. import programs
 from . import checks, compare, includes, keys, text
 from .declaration import Declaration, declare
@@ -36,9 +38,26 @@ def plan_module(params: Params, findings: Findings) -> Plan:
     plan = Plan()
     change = plan_files(plan, declare(params, findings), path, findings)
     version = programs.version() if change.writes else None
-    action = change.action(compare.controller_restart_keys(version), version)
+    action = _plan_telling(plan, path, change.action(compare.controller_restart_keys(version), version))
     plan.result.update(path=path, restart=action == compare.RESTART, reconfigure=action == compare.RECONFIGURE)
     return plan
+
+
+def _plan_telling(plan: Plan, path: str, action: str) -> str:
+    """Return what the daemons need, for this run's change and for that of a run that was killed before it could say."""
+    name = f"slurm-conf-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+    needed = compare.NOTHING
+    for each in (compare.RECONFIGURE, compare.RESTART):
+        marker = Marker(f"{name}-{each}")
+        if marker.is_set():
+            plan.changes.append(f"an interrupted change of {path} needs a {each}")
+        elif each == action:
+            plan.steps.insert(0, Step(f"set {marker.path}", marker.set, marker.clear))
+        else:
+            continue
+        plan.final.append(Step(f"clear {marker.path}", marker.clear))
+        needed = each
+    return needed
 
 
 def plan_files(plan: Plan, declaration: Declaration, path: str, findings: Findings) -> Change:
