@@ -12,6 +12,8 @@ PATHS = {
     "task_epilog": f"{ROOT}/task_epilog",
 }
 CONF = "".join(f"{kind.replace('_', '')}={path}\n" for kind, path in PATHS.items())
+#: On a loaded machine, slurmd may take long to fall quiet.
+PATIENT = {"delete_wait": 90}
 
 
 def script(name, then=""):
@@ -26,7 +28,7 @@ def declare(prolog=None, epilog=None, task_prolog=None, task_epilog=None, **opti
         {"type": "task_prolog", "content": task_prolog or script("task_prolog")},
         {"type": "task_epilog", "content": task_epilog or script("task_epilog")},
     ]
-    return {"scripts": [{**entry, "path": PATHS[entry["type"]]} for entry in entries], **options}
+    return {"scripts": [{**entry, "path": PATHS[entry["type"]]} for entry in entries], **PATIENT, **options}
 
 
 class Cluster:

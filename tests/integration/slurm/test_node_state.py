@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from tests.hosts.host import wait_for
-from tests.hosts.slurm import boot_cluster
+from tests.hosts.slurm import boot_cluster, node_states
 
 pytestmark = pytest.mark.hosts
 
@@ -23,12 +23,13 @@ def controller(lab):
     for host, daemon in ((head, "slurmctld"), (node, "slurmd")):
         host.write("/etc/slurm/slurm.conf", conf)
         host.sh(f"systemctl restart {daemon}")
+    wait_for(lambda: node_states(head).get("n1") == "idle", "n1 to register again")
     return head
 
 
 @pytest.fixture
 def head(controller):
-    controller.sh("systemctl start slurmctld; scontrol update nodename=ALL state=resume || true")
+    controller.sh("scontrol update nodename=ALL state=resume || true")
     assert reasons(controller) == {}
     return controller
 

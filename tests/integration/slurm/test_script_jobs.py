@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.hosts.host import wait_for
-from tests.integration.slurm.script_cluster import PATHS, ROOT, TRACE, Cluster, declare, script
+from tests.integration.slurm.script_cluster import PATHS, PATIENT, ROOT, TRACE, Cluster, declare, script
 
 pytestmark = pytest.mark.hosts
 
@@ -58,7 +58,7 @@ def test_a_script_that_a_running_job_has_listed_is_retired_and_later_deleted(clu
 def test_absent_leaves_a_no_op_where_slurm_conf_needs_a_match(cluster):
     cluster.node.write(f"{ROOT}/unused", script("unused"), mode="755")
     paths = [*PATHS.items(), ("prolog", f"{ROOT}/unused")]
-    arguments = {"scripts": [{"type": kind, "path": path} for kind, path in paths], "state": "absent"}
+    arguments = {"scripts": [{"type": kind, "path": path} for kind, path in paths], "state": "absent", **PATIENT}
     result = cluster.apply(arguments)
     assert (result["removed"], len(result["retired"])) == ([f"{ROOT}/unused"], 4)
     assert cluster.run_job() == []

@@ -48,7 +48,7 @@ def test_no_node_drains_and_no_job_fails(lab):
     cluster.wait_for_jobs()
     removed = sum(len(result["removed"]) for result in results)
     print(f"{len(statuses)} jobs, {removed} deletions, {sum(bool(each['retired']) for each in results)} runs deferred")
-    errors = cluster.node.sh("journalctl --unit=slurmd --output=short-precise | grep error | tail")
+    errors = cluster.node.sh("journalctl --sync; journalctl --unit=slurmd --output=short-precise | grep error | tail")
     assert (cluster.state(), statuses) == ("idle", [0] * JOBS), errors
     trace = cluster.trace()
     assert [trace.count(name) for name in ("slow-prolog", "task_prolog", "task_epilog", "slow-epilog")] == [JOBS] * 4
