@@ -166,6 +166,14 @@ def test_a_killed_run_is_finished_by_the_next(node):
     assert kill_and_resume(node, 37) == (True, True)
 
 
+def test_a_removal_that_was_cut_off_after_the_units_file_is_finished_by_the_next(node):
+    assert node.show("UnitFileState") == "enabled"
+    node.host.run(f"rm /etc/systemd/system/{UNIT}")
+    assert not node.plugin(state="absent", binary_src=STANDIN)["failed"]
+    assert (node.show("LoadState"), node.show("ActiveState")) == ("not-found", "inactive")
+    assert "amd-k8s" not in node.snapshot()
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("state", ["present", "absent"])
 def test_an_installation_or_removal_killed_at_any_step_is_finished_by_the_next(node, state):
