@@ -50,11 +50,11 @@ def test_a_bare_host_can_be_previewed(lab, nodes):
 def test_a_roll_out_stops_at_the_first_batch_that_fails(lab, nodes, tmp_path):
     """The binary lies beside the inventory. The second host has lost a GPU, and the third is in the next batch."""
     shutil.copy(STANDIN, tmp_path / "plugin")
-    (tmp_path / "hosts.ini").write_text("[amd_gpu]\ngpu[1:3]\n")
+    (tmp_path / "hosts.ini").write_text("[amd_gpu]\ngpu[1:3]\n[amd_gpu:vars]\namd_gpu_batches='2, 1'\n")
     nodes[1].set_gpus("plain")
     untouched = nodes[2].snapshot()
     settings = {"src": "plugin", "checksum": CHECKSUM, "libraries": [], "expected_gpus": "2", "load_driver": "false"}
-    run = deploy(lab, "-e", '{"amd_gpu_batches": [2, 1]}', first=[tmp_path / "hosts.ini"], fails=True, **settings)
+    run = deploy(lab, first=[tmp_path / "hosts.ini"], fails=True, **settings)
     assert {host: counts["failed"] for host, counts in run.recap.items()} == {"gpu1": 0, "gpu2": 1}
     assert "expected 2, but this host has 1" in run.output
     assert (nodes[1].host.exists(BINARY), nodes[2].snapshot()) == (False, untouched)
