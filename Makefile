@@ -47,7 +47,7 @@ other-core: .venv/ready system
 		tests/integration/awx tests/integration/fleet tests/integration/oar/test_inventory.py
 
 soak: .venv/ready system
-	$(PYTEST) tests/unit tests/integration -m soak
+	$(PYTEST) tests/unit tests/integration -m soak -n 2 --dist loadfile
 
 bench: .venv/ready system
 	python -m tests.benchmarks $(ARGS)

@@ -190,6 +190,8 @@ class PbsServer(Host):
         self.qmgr(
             *(f"unset server {name}" for name in sorted(extra)),
             *(f"set server {name} = {value}" for name, value in defaults.items() if state["server"].get(name) != value),
+            # At a restart, Torque gives a deleted node's note to a new node of the same name.
+            *(f'set node {name} note = ""' for name, node in state["node"].items() if "note" in node),
             *(f"delete {kind} {name}" for kind in ("node", "queue", "resource") for name in state[kind]),
         )
 

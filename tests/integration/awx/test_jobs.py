@@ -100,6 +100,9 @@ def test_slurm_nodes_are_drained_with_a_reason_that_stays_text_and_resumed(lab, 
 @pytest.mark.soak
 def test_limits_are_removed_and_a_queue_and_nodes_return(lab, awx):
     server = lab.hosts["pbs1"]
+    awx.launch("PBS queue limits", op_queue="short", op_walltime="48:00:00", op_max_user_run="0", op_users="alice")
+    awx.launch("PBS queue state", op_queue="long", op_state="closed")
+    awx.launch("PBS node state", op_nodes="n1", op_state="offline", op_reason=REASON)
     answers = {"op_queue": " short ", "op_walltime": "04:00:00", "op_max_user_run": "None", "op_users": "none"}
     assert awx.launch("PBS queue limits", check=True, **answers).changed
     assert "goes back" not in awx.launch("PBS queue limits", **answers).output
