@@ -2,16 +2,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """A compute node: its directories, options and limits, and a slurmd that answers."""
 
+import contextlib
 import os
 import re
+import signal
 import socket
 from functools import partial
-from typing import Iterator, List
+from typing import Iterator, List, Set
 
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
-from ..errors import Finding, Findings
+from ..errors import Finding, Findings, HpcError
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
@@ -53,6 +55,9 @@ def plan(params: Params, findings: Findings) -> Plan:
         planned.changes.append("slurmd runs with settings that only a restart can change")
     # A configless slurmd that could not start keeps its settings, and tries until the controller is there.
     undo = not params["configless"] or (unit.state.active and not silent)
+    if not unit.state.active and _strays(unit.state):
+        planned.changes.append("a slurmd runs that systemd has lost track of")
+        planned.steps.append(Step("end the slurmd that systemd has lost track of", partial(_end_strays, watch.seconds)))
     outcome = unit.keep_running(must_restart, "slurmd does not answer" if silent else "", watch, undo)
     if not undo and planned.final:
         planned.final[-1] = planned.final[-1]._replace(what=FIRST_START)
@@ -103,16 +108,36 @@ def _plan_reload(planned: Plan, ping: daemon.Ping, watch: restart.Watch) -> None
         # The signal only starts the reload, so one answer proves nothing.
         wait_until(lambda: daemon.silence(ping), 1, 0.25)
         daemon.await_answer("slurmd", ping, watch.seconds)
+        state = systemctl.state(UNIT)
+        if not state.active:
+            raise HpcError(f"it did not stay up. {restart.describe(state)}")
         marker.clear()
 
     def take_back() -> None:
         if tried:
+            _end_strays(watch.seconds)
             restart.start(UNIT, watch)
         marker.clear()
 
     planned.steps.insert(0, Step(f"set {marker.path}", marker.set))
     planned.steps.append(Step("make slurmd read its files", reload))
     planned.recovery.append(Step("restart slurmd with the old files", take_back))
+
+
+def _strays(state: systemctl.State) -> Set[int]:
+    """Since 23.11 a reconfigure hands over to a new process. If the old one dies meanwhile, the new one is left
+    outside systemd's control, and keeps the port from every slurmd that systemd starts.
+    """
+    return programs.slurmd_processes() - {state.main_pid}
+
+
+def _end_strays(seconds: float) -> None:
+    strays = _strays(systemctl.state(UNIT))
+    for pid in strays:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    if not wait_until(lambda: not strays & programs.slurmd_processes(), seconds):
+        raise HpcError(f"slurmd (process {min(strays)}) did not end within {seconds:g} seconds")
 
 
 def _check_servers(servers: str, findings: Findings) -> None:

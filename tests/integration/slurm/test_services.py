@@ -6,7 +6,17 @@ import pytest
 
 from tests.hosts import slurm
 from tests.hosts.host import wait_for
-from tests.integration.slurm.service_cluster import KEY, WATCHED, boot, converge, ok, pid, runs_jobs, site
+from tests.integration.slurm.service_cluster import (
+    KEY,
+    WATCHED,
+    boot,
+    converge,
+    ok,
+    pid,
+    runs_jobs,
+    site,
+    wait_for_slurmd,
+)
 
 pytestmark = pytest.mark.hosts
 
@@ -261,4 +271,16 @@ def test_a_hung_daemon_is_restarted(cluster):
     node.sh("systemctl daemon-reload && kill -STOP " + pid(node, "slurmd"))
     assert "slurmd does not answer" in ok(node.module("slurmd_service", site()))["changes"]
     node.sh("rm -r /run/systemd/system/slurmd.service.d && systemctl daemon-reload")
+    assert runs_jobs(head, node)
+
+
+def test_a_slurmd_that_systemd_has_lost_track_of_is_replaced(cluster):
+    head, node = cluster
+    orphaning = "[Service]\nType=oneshot\nExecStart=\nExecStart=sh -c 'slurmd -D --conf-server head &'\n"
+    node.write("/run/systemd/system/slurmd.service.d/orphan.conf", orphaning)
+    node.sh("systemctl stop slurmd && systemctl daemon-reload && systemctl start slurmd")
+    node.sh("rm -r /run/systemd/system/slurmd.service.d && systemctl daemon-reload")
+    wait_for_slurmd(node)
+    assert "a slurmd runs that systemd has lost track of" in ok(node.module("slurmd_service", site()))["changes"]
+    assert node.sh("pgrep -x slurmd") == pid(node, "slurmd")
     assert runs_jobs(head, node)
