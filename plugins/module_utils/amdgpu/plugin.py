@@ -9,7 +9,6 @@ from .. import files, scripts, values
 from ..change import Plan
 from ..errors import Findings
 from ..systemd.restart import Watch
-from ..systemd.systemctl import State
 from ..systemd.unit import Outcome, Unit
 from . import binary, declaration, service
 from .declaration import Declaration
@@ -96,9 +95,6 @@ def _absent(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, 
         if entry and entry.kind not in (files.FILE, files.LINK):
             findings.fault(option, f"{program} must be a file, but it is a {entry.kind}")
         files.plan_entry(planned, program, entry, None)
-    if path is None:
-        # Until it reloads, systemd calls a unit enabled whose file is gone, and yet refuses to disable it.
-        unit.state = State({**unit.state.properties, "UnitFileState": ""})
     if path is None or service.is_ours(path) or params["binary_src"]:
         return unit.stop()
     return unit.reload_only() if params["restart"] is False else unit.restart_if_running()

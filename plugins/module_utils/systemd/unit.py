@@ -124,7 +124,8 @@ class Unit:
 
     def stop(self) -> Outcome:
         """Have the unit stopped and disabled, before any other step of the plan."""
-        disable = self.state.get("UnitFileState") == "enabled"
+        # Until it reloads, systemd calls a unit enabled whose file is gone, and yet refuses to disable it.
+        disable = self.state.get("UnitFileState") == "enabled" and os.path.exists(self.state.get("FragmentPath"))
         if disable:
             self._switch("disable", "enable")
             self.plan.steps.insert(0, self.plan.steps.pop())
