@@ -19,7 +19,7 @@ VERSIONS = itertools.count(100)
 SCRIPTS = "/etc/slurm/prolog.d"
 PROLOG = {"Prolog": f"{SCRIPTS}/*"}
 #: How a message tells of a daemon's death. A slurmctld that is killed forgets a drain that it had yet to save.
-DEATH = "did not stay up|started it again|no longer answers|Unable to contact|did not end|not drain"
+DEATH = "did not stay up|started it again|no longer (answers|runs)|Unable to contact|did not end|not drain"
 OTHER_CONF = "/etc/slurm/other/slurm.conf"
 
 
@@ -187,7 +187,7 @@ def changes(needs=None, quick=()):
     return pytest.mark.parametrize("trial", cases, indirect=True)
 
 
-@changes(quick=["munge", "slurmctld-reconfigure"])
+@changes(quick=["slurmctld-reconfigure"])
 @pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.soak)], ids=["some steps", "every step"])
 def test_a_killed_run_is_finished_by_the_next(trial, stride):
     for step in itertools.count(stride, stride):
@@ -262,7 +262,7 @@ def test_a_command_that_hangs_is_ended_and_the_change_undone(trial):
     trial.assert_next_run_finishes()
 
 
-@changes(quick=["slurmctld-reconfigure", "conf"])
+@changes(quick=["slurmctld-reconfigure"])
 def test_two_runs_at_once_take_turns(trial):
     with ThreadPoolExecutor() as pool:
         same = list(pool.map(trial.run, [trial.new] * 2))

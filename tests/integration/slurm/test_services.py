@@ -274,6 +274,7 @@ def test_a_hung_daemon_is_restarted(cluster):
     assert runs_jobs(head, node)
 
 
+@pytest.mark.soak
 def test_a_slurmd_that_systemd_has_lost_track_of_is_replaced(cluster):
     head, node = cluster
     orphaning = "[Service]\nType=oneshot\nExecStart=\nExecStart=sh -c 'slurmd -D --conf-server head &'\n"

@@ -91,8 +91,14 @@ class Canary:
     def run(self) -> None:
         log, started = programs.ping_slurmd(), int(time.time())
         offset = os.path.getsize(log) if os.path.isfile(log) else 0
-        problems = self._run_job()
-        node = _read_node(self._node.name)
+        try:
+            problems = self._run_job()
+            node = _read_node(self._node.name)
+        except HpcError as error:
+            if retiring.daemons():
+                raise
+            # A configless node's commands may lose their configuration with it, and then speak only of DNS.
+            raise HpcError(f"slurmd no longer runs, and {error}") from error
         if node.is_drained:
             left = (
                 "" if node.reason.startswith(SCRIPT_REASONS) else ", and is left so, as that is not Slurm's own reason"
