@@ -78,17 +78,27 @@ def test_the_database_is_created_only_when_server_priv_is_empty(torque):
     assert torque.sh("systemctl show -p MainPID --value pbs_server") == torque.pid()
 
 
-def test_an_environment_with_which_the_server_does_not_start_is_taken_back(pbs):
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [("exit 1", "control process exited"), pytest.param("exec sleep 600", "within 30 seconds", marks=pytest.mark.soak)],
+)
+def test_an_environment_with_which_the_server_does_not_start_is_taken_back(pbs, mishap, cause):
     drop_in = f"/run/systemd/system/{pbs.unit}.service.d/test.conf"
-    pbs.write(drop_in, f"[Service]\nExecStartPre=sh -c '! grep -q TZ {pbs.spool}/pbs_environment'\n")
+    pbs.write(drop_in, f"[Service]\nExecStartPre=sh -c '! grep -q TZ {pbs.spool}/pbs_environment || {mishap}'\n")
     pbs.sh("systemctl daemon-reload")
     try:
-        result = pbs.module("pbs_service", {"env": ENV})
+        result = pbs.module("pbs_service", {"env": ENV, "wait": 30})
     finally:
         pbs.sh(f"rm {drop_in}; systemctl daemon-reload")
     assert (result["failed"], result["rolled_back"]) == (True, True), result
+    assert cause in result["msg"]
     assert pbs.read(f"{pbs.spool}/pbs_environment") == OLD_ENV
     assert pbs.answers()
+
+
+def test_two_runs_at_once_restart_once(pbs):
+    results = pbs.modules(*[("pbs_service", {"env": ENV})] * 2)
+    assert sorted((result["failed"], result.get("restarted")) for result in results) == [(False, False), (False, True)]
 
 
 def test_a_restart_that_a_killed_run_owes_is_made_by_the_next(pbs):
