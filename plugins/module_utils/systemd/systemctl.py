@@ -147,7 +147,9 @@ def last_reload() -> float:
 def journal(unit: str, since: float) -> List[str]:
     """The unit's last lines. systemd's remarks on unit files are left out, because they quote values."""
     # With --since and without --reverse, --lines gives the first lines.
-    selection = [f"--unit={unit}", f"--since=@{since:.6f}", "--reverse", f"--lines={JOURNAL_LINES}"]
+    selection = [f"--since=@{since:.6f}", "--reverse", f"--lines={JOURNAL_LINES}"]
+    # --unit misses why systemd could not start a program, if that process ended before journald looked it up.
+    selection += [f"_SYSTEMD_UNIT={unit}", "+", f"UNIT={unit}", "_UID=0"]
     try:
         commands.run(["journalctl", "--sync"], seconds=10)
         lines = commands.run(["journalctl", "--quiet", "--output=cat", *selection], seconds=10).stdout.splitlines()

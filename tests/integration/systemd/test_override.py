@@ -146,6 +146,23 @@ def test_a_service_that_dies_is_rolled_back(host, demo, restart):
     assert did(demo.override(content=LIMIT, restart=True)) == set()
 
 
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [("/usr/bin/absent", "/usr/bin/absent"), ("/bin/ls /gone", "'/gone': No such file")],
+)
+def test_the_cause_is_told_although_journald_reads_it_after_the_process_has_ended(host, demo, program, cause):
+    demo.install()
+    signal = "kill -%s " + Demo(host, "systemd-journald").show("MainPID")
+    host.write("/opt/late/journalctl", f'#!/bin/sh\n{signal % "CONT"}\nexec /bin/journalctl "$@"\n', mode="755")
+    host.run(signal % "STOP")
+    try:
+        how = {"env": {"PATH": "/opt/late:/usr/bin:/bin"}}
+        result = demo.override({"ExecStartPre": ["/bin/true", program]}, restart=True, fails=True, how=how)
+    finally:
+        host.run(signal % "CONT")
+    assert cause in result["msg"]
+
+
 def test_a_reload_that_does_not_take_the_file_up_is_undone(host, demo):
     demo.install()
     host.write("/opt/deaf/systemctl", '#!/bin/sh\n[ "$1" = daemon-reload ] || exec /bin/systemctl "$@"\n', mode="755")
