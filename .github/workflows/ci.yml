@@ -17,12 +17,15 @@ concurrency:
   cancel-in-progress: true
 
 # Throwaway hosts need root. micromamba supplies actionlint and the Pythons that the runner lacks.
+# The upgrade test takes an earlier commit from the history.
 jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo env "PATH=$PATH" CI=true make test
 
@@ -41,5 +44,7 @@ jobs:
           - make soak
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo env "PATH=$PATH" CI=true ${{ matrix.command }}

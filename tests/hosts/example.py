@@ -14,9 +14,9 @@ from tests.hosts.lab import REPOSITORY
 class Site:
     """``directory`` is the user's own inventory directory, and ``groups`` maps a group to the lab's hosts in it."""
 
-    def __init__(self, lab, directory, groups):
+    def __init__(self, lab, directory, groups, collection=REPOSITORY):
         self.lab, self.directory, self.groups = lab, directory, groups
-        shutil.copytree(REPOSITORY / "playbooks/inventory", directory)
+        shutil.copytree(collection / "playbooks/inventory", directory)
         self.munge_key = base64.b64encode(os.urandom(128)).decode()
         self.variables = yaml.safe_load((directory / "group_vars/all.yml").read_text())
 
