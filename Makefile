@@ -56,11 +56,11 @@ demo: .venv/ready system
 	python -m tests.hosts.demo
 
 docs: .venv/ready
-	python -m tests.tools.reference
-	python -m tests.tools.pbs_attributes
+	python -m tools.reference
+	python -m tools.pbs_attributes
 
 snapshot: .venv/ready
-	python -m tests.tools.interface
+	python -m tools.interface
 
 dist: .venv/ready
 	ansible-galaxy collection build --force --output-path $(DIST)

@@ -20,4 +20,5 @@ build_ignore:
   - extensions/molecule
   - pyproject.toml
   - tests
+  - tools
   - uv.lock

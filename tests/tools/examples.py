@@ -10,8 +10,8 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from tests.hosts.lab import REPOSITORY
-from tests.tools import catalog
-from tests.tools.catalog import PREFIX
+from tools import catalog
+from tools.catalog import PREFIX
 
 RULES = ("mutually_exclusive", "required_by", "required_if", "required_one_of", "required_together")
 OUR_VARIABLE = re.compile(r"(slurm|slurmd|slurmctld|munge|pbsserver|amd|batchyard|drift|validate|op)_\w+")

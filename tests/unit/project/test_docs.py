@@ -7,7 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.hosts.lab import REPOSITORY
-from tests.tools import catalog, examples, reference
+from tests.tools import examples
+from tools import catalog, reference
 
 PATTERNS = ("*.md", "docs/*.md", "roles/*/README.md", "extensions/*/README.md")
 WRITTEN = sorted(str(path.relative_to(REPOSITORY)) for pattern in PATTERNS for path in REPOSITORY.glob(pattern))

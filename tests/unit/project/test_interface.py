@@ -3,7 +3,7 @@
 import importlib
 import inspect
 
-from tests.tools import catalog, interface
+from tools import catalog, interface
 
 
 def test_nothing_promised_is_gone_or_changed():

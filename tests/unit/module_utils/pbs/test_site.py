@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ansible_collections.batchyard.hpc.plugins.filter.pbs_quattor import pbs_quattor
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import export, names, site, table
-from tests.tools import pbs_attributes
 from tests.unit.module_utils.pbs.planning import EXECUTION, O, T, lines, one, plan, server
+from tools import pbs_attributes
 
 ROOT = Path(__file__).parents[4]
 TREE = {
@@ -43,7 +43,7 @@ def test_the_example_inventory_is_valid():
 
 
 def test_the_attribute_page_is_current():
-    assert pbs_attributes.PAGE.read_text() == pbs_attributes.render(), "run python -m tests.tools.pbs_attributes"
+    assert pbs_attributes.PAGE.read_text() == pbs_attributes.render(), "run `make docs`"
 
 
 def test_with_no_host_the_flavour_that_fits_is_taken_unless_one_is_stated():

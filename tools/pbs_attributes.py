@@ -1,17 +1,18 @@
-"""Write docs/pbs-attributes.md from the attribute table. Usage: python -m tests.tools.pbs_attributes."""
+"""Write docs/pbs-attributes.md from the attribute table. Usage: make docs."""
 
 import textwrap
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import table
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs.table import OPENPBS, TITLES, TORQUE
+from tools import REPOSITORY
 
-PAGE = Path(__file__).parents[2] / "docs" / "pbs-attributes.md"
+PAGE = REPOSITORY / "docs/pbs-attributes.md"
 
 INTRODUCTION = """\
 # PBS attributes
 
-<!-- Generated from plugins/module_utils/pbs/table.py by `python -m tests.tools.pbs_attributes`. -->
+<!-- Generated from plugins/module_utils/pbs/table.py by `make docs`. -->
 
 The attributes of Torque 6.1.3 and OpenPBS 23.06.06 that the [PBS modules and role](pbs.md) know. An empty cell means
 that the flavour lacks the attribute. Names ignore letter case. Any other attribute goes through `extended_att`.
@@ -38,7 +39,7 @@ range through `extended_att`. A purge spares an attribute that has a default, ca
 """
 
 
-def cell(spec):
+def cell(spec: table.Spec | None) -> str:
     if spec is None:
         return ""
     if spec.refusal:
@@ -57,17 +58,17 @@ def cell(spec):
     return "; ".join([spec.type, *(text for applies, text in notes if applies)])
 
 
-def code(names):
+def code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def grid(header, rows):
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(
         ["| " + " | ".join(header) + " |", "|" + "---|" * len(header), *("| " + " | ".join(row) + " |" for row in rows)]
     )
 
 
-def sections():
+def sections() -> Iterator[str]:
     yield INTRODUCTION.rstrip()
     for kind, title in (("server", "Server"), ("queue", "Queues"), ("node", "Nodes"), ("resource", "Custom resources")):
         yield f"## {title}"
@@ -86,7 +87,7 @@ def sections():
         yield grid(("Type", "Resources"), [(kind, code(names.split())) for kind, names in groups.items()])
 
 
-def render():
+def render() -> str:
     return "\n\n".join(sections()) + "\n"
 
 

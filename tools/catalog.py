@@ -5,36 +5,40 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 from ansible.plugins.doc_fragments import constructed
 
-from tests.hosts.lab import REPOSITORY
+from tools import REPOSITORY
 
 PREFIX = "batchyard.hpc."
 KINDS = ("role", "module", "filter", "inventory")
+
+#: A mapping from a plugin's documentation: all of it, one option or return value, or several by name.
+Doc = dict[str, Any]
 
 
 class Entry(NamedTuple):
     kind: str
     name: str
     #: DOCUMENTATION, or a role's main entry point.
-    doc: dict
+    doc: Doc
     examples: str = ""
-    returns: dict | None = None
+    returns: Doc | None = None
     #: A role's other entry points.
-    entry_points: dict | None = None
+    entry_points: Doc | None = None
 
     @property
-    def options(self):
+    def options(self) -> Doc:
         return self.doc.get("options") or {}
 
 
 @functools.cache
-def entries():
-    argv = [Path(sys.executable).parent / "ansible-doc", "--metadata-dump", PREFIX.rstrip(".")]
+def entries() -> list[Entry]:
+    argv = [str(Path(sys.executable).parent / "ansible-doc"), "--metadata-dump", PREFIX.rstrip(".")]
     env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(REPOSITORY / ".dev")}
     done = subprocess.run(argv, env=env, input="", capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -45,15 +49,15 @@ def entries():
     ]
 
 
-def of_kind(kind):
+def of_kind(kind: str) -> dict[str, Entry]:
     return {entry.name: entry for entry in entries() if entry.kind == kind}
 
 
-def playbooks():
+def playbooks() -> list[str]:
     return sorted(path.stem for path in REPOSITORY.glob("playbooks/*.yml"))
 
 
-def walk(fields, prefix=""):
+def walk(fields: Doc | None, prefix: str = "") -> Iterator[tuple[str, Doc]]:
     """Each option or return value with its dotted name, followed by those inside it."""
     for name, field in (fields or {}).items():
         yield prefix + name, field
@@ -61,11 +65,12 @@ def walk(fields, prefix=""):
         yield from walk(inner, f"{prefix}{name}.")
 
 
-def type_of(field):
-    return field.get("type", "str") + (f" of {field['elements']}" if "elements" in field else "")
+def type_of(field: Doc) -> str:
+    kind: str = field.get("type", "str")
+    return f"{kind} of {field['elements']}" if "elements" in field else kind
 
 
-def _entry(kind, name, data):
+def _entry(kind: str, name: str, data: Doc) -> Entry:
     if kind == "role":
         # ansible-doc sorts the variables, and the file groups them by subject.
         points = yaml.safe_load((REPOSITORY / "roles" / name / "meta/argument_specs.yml").read_text())["argument_specs"]
@@ -74,7 +79,7 @@ def _entry(kind, name, data):
     return Entry(kind, name, doc, data["examples"], data["return"])
 
 
-def _without_ansibles_text(doc):
+def _without_ansibles_text(doc: Doc) -> Doc:
     """The options of a constructed inventory are Ansible's, and change with its version."""
     fragment = yaml.safe_load(constructed.ModuleDocFragment.DOCUMENTATION)
     pointer = "As in P(ansible.builtin.constructed#inventory)."

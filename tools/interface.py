@@ -5,17 +5,17 @@ That only adds lines. To break a promise, in a new major version, delete its lin
 
 import json
 import re
+from collections.abc import Iterator
 
 import yaml
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.oar import options as oarprint
-from tests.hosts.lab import REPOSITORY
-from tests.tools import catalog
+from tools import REPOSITORY, catalog
 
 SNAPSHOT = REPOSITORY / "tests/data/interface.txt"
 
 
-def describe(entry):
+def describe(entry: catalog.Entry) -> Iterator[str]:
     subject = f"{entry.kind} {entry.name}"
     yield subject
     yield from (f"{subject} has the entry point {name}" for name in entry.entry_points or {})
@@ -33,13 +33,13 @@ def describe(entry):
         yield f"{subject} returns {name}: {catalog.type_of(value)}"
 
 
-def playbook_variables():
+def playbook_variables() -> set[str]:
     """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
     texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
     return set(re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts)))
 
 
-def current():
+def current() -> set[str]:
     groups = yaml.safe_load((REPOSITORY / "meta/runtime.yml").read_text())["action_groups"]
     return {
         *(line for entry in catalog.entries() for line in describe(entry)),
@@ -51,7 +51,7 @@ def current():
     }
 
 
-def promised():
+def promised() -> set[str]:
     return set(SNAPSHOT.read_text().splitlines()) if SNAPSHOT.exists() else set()
 
 
