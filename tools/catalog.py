@@ -15,7 +15,9 @@ from ansible.plugins.doc_fragments import constructed
 from tools import REPOSITORY
 
 PREFIX = "batchyard.hpc."
-KINDS = ("role", "module", "filter", "inventory")
+KINDS = ("role", "module", "filter", "lookup", "inventory", "callback")
+#: Starts the short description of a plugin, or the description of an option, that only the collection itself uses.
+INTERNAL = "(internal) "
 
 #: A mapping from a plugin's documentation: all of it, one option or return value, or several by name.
 Doc = dict[str, Any]
@@ -34,6 +36,10 @@ class Entry(NamedTuple):
     @property
     def options(self) -> Doc:
         return self.doc.get("options") or {}
+
+    @property
+    def is_internal(self) -> bool:
+        return bool(self.doc["short_description"].startswith(INTERNAL))
 
 
 @functools.cache
@@ -65,6 +71,16 @@ def walk(fields: Doc | None, prefix: str = "") -> Iterator[tuple[str, Doc]]:
         yield from walk(inner, f"{prefix}{name}.")
 
 
+def internal_options(entry: Entry) -> set[str]:
+    """The dotted names of the options that are marked as internal, and of those inside them."""
+    names: set[str] = set()
+    for name, option in walk(entry.options):
+        text = option.get("description") or ""
+        if (text if isinstance(text, str) else text[0]).startswith(INTERNAL) or name.rpartition(".")[0] in names:
+            names.add(name)
+    return names
+
+
 def type_of(field: Doc) -> str:
     kind: str = field.get("type", "str")
     return f"{kind} of {field['elements']}" if "elements" in field else kind
@@ -76,7 +92,7 @@ def _entry(kind: str, name: str, data: Doc) -> Entry:
         points = yaml.safe_load((REPOSITORY / "roles" / name / "meta/argument_specs.yml").read_text())["argument_specs"]
         return Entry(kind, name, points.pop("main"), entry_points=points)
     doc = _without_ansibles_text(data["doc"]) if kind == "inventory" else data["doc"]
-    return Entry(kind, name, doc, data["examples"], data["return"])
+    return Entry(kind, name, doc, data["examples"] or "", data["return"])
 
 
 def _without_ansibles_text(doc: Doc) -> Doc:

@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 name: answered
-short_description: Keep the survey answers that were given
+short_description: (internal) Keep the survey answers that were given
 version_added: 1.0.0
 description:
   - A blank answer arrives as an empty string or as null, depending on the version of ansible-core,

@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 name: script_rollout
-short_description: Choose the nodes that try changed Slurm scripts first
+short_description: (internal) Choose the nodes that try changed Slurm scripts first
 version_added: 1.0.0
 description:
   - Picks one idle node for each distinct set of scripts that changes.

@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 name: slurmd_scripts
-short_description: Turn the slurmd role's script variables into entries for slurm_script
+short_description: (internal) Turn the slurmd role's script variables into entries for slurm_script
 version_added: 1.0.0
 description: The slurmd role uses this to install every kind of script in one call.
 author: The batchyard.hpc maintainers (@batchyard)

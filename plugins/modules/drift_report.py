@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: drift_report
-short_description: Fold what the roles would change on many hosts into one report
+short_description: (internal) Fold what the roles would change on many hosts into one report
 version_added: 1.0.0
 description:
   - The last step of the playbook C(batchyard.hpc.drift), and of no use without its other plays. Run it once in a play.

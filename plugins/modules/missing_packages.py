@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: missing_packages
-short_description: Tell which of a role's packages are not installed
+short_description: (internal) Tell which of a role's packages are not installed
 version_added: 1.0.0
 description:
   - The roles call this first, and M(ansible.builtin.package) only for what it returns.

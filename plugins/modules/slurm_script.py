@@ -124,7 +124,7 @@ options:
     type: bool
     default: false
   bundle:
-    description: Internal. The action plugin sends the scripts in it, which keeps their text out of logs.
+    description: (internal) The action plugin sends the scripts in it, which keeps their text out of logs.
     type: str
 """
 

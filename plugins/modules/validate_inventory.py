@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: validate_inventory
-short_description: Check the roles' variables for all the hosts of a play, with no connection
+short_description: (internal) Check the roles' variables for all the hosts of a play, with no connection
 version_added: 1.0.0
 description:
   - The task behind the playbook C(batchyard.hpc.validate). Run it once in a play.

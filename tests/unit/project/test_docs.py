@@ -41,12 +41,12 @@ def test_the_reference_is_current():
     assert stale == [], "run `make docs`"
 
 
-def test_every_plugin_has_valid_examples_of_itself():
+def test_every_public_plugin_has_valid_examples_of_itself():
     for entry in catalog.entries():
-        if entry.kind != "role":
+        if entry.kind != "role" and not entry.is_internal:
             assert catalog.PREFIX + entry.name in entry.examples
             assert examples.faults(entry.examples) == [], entry.name
-            assert entry.returns or entry.kind == "inventory", f"{entry.name} has no RETURN"
+            assert entry.returns or entry.kind in ("inventory", "callback"), f"{entry.name} has no RETURN"
 
 
 @pytest.mark.parametrize("page", WRITTEN)

@@ -11,7 +11,7 @@ def test_nothing_promised_is_gone_or_changed():
 
 
 def test_everything_public_is_promised():
-    assert sorted(interface.current() - interface.promised()) == [], "run `make snapshot`"
+    assert sorted(interface.public() - interface.promised()) == [], "run `make snapshot`"
 
 
 def test_filters_take_the_arguments_that_they_document():
