@@ -4,7 +4,7 @@
 
 import json
 import re
-from typing import Any, Dict, FrozenSet, Iterator, List, Mapping, NamedTuple, Set, Tuple
+from typing import Any, Dict, FrozenSet, Iterator, Mapping, NamedTuple, Pattern, Set, Tuple
 
 from ansible.template import Templar
 
@@ -12,13 +12,16 @@ from . import messages
 
 #: Through these a template can read variables that it does not name.
 INDIRECT = frozenset({"vars", "varnames", "template", "include", "import"})
+WORDS = re.compile(r"\w+")
+#: After a dot or a quote, a word is no variable of this host: ``hostvars.n1.x``, ``map('extract', hostvars, 'x')``.
+NAMES = re.compile(rf"""(?<![\w.'"])\w+|\b(?:{"|".join(INDIRECT)})\b""")
 #: What ``omit`` gives before ansible-core 2.19.
 OMITTED = "__omit_place_holder__"
 
 Variables = Mapping[str, Any]
 
 
-class Gap(NamedTuple):
+class Unrendered(NamedTuple):
     """A part of a variable that has no value here. It is a fault if it would have none in a real run either."""
 
     place: str
@@ -30,7 +33,7 @@ class Value(NamedTuple):
     """A variable as a module would get it, in JSON, without its gaps."""
 
     text: str
-    gaps: Tuple[Gap, ...] = ()
+    gaps: Tuple[Unrendered, ...] = ()
 
 
 class Renderer:
@@ -39,51 +42,54 @@ class Renderer:
     def __init__(self, loader: Any) -> None:
         self._loader = loader
         # Each entry keeps its object alive, so that no other takes over the id.
-        self._words: Dict[int, Tuple[Any, FrozenSet[str]]] = {}
-        self._values: Dict[Tuple[Tuple[str, int], ...], Value] = {}
+        self._found: Dict[Tuple[int, Pattern[str]], Tuple[Any, FrozenSet[str]]] = {}
+        self._rendered: Dict[Tuple[Tuple[str, int], ...], Tuple[str, Dict[str, Tuple[Any, str]]]] = {}
 
     def value(self, name: str, variables: Variables) -> Value:
-        needed = self._needs(variables[name], variables)
+        needed = self._needs(variables[name], variables, NAMES)
         key = tuple((each, id(variables[each])) for each in (name, *sorted(needed)) if each in variables)
-        if key not in self._values:
+        if key not in self._rendered:
             templar = Templar(loader=self._loader, variables={**variables, "vars": variables})
-            gaps: List[Gap] = []
-            data = self._render(variables[name], name, templar, variables, gaps)
-            self._values[key] = Value(json.dumps(data), tuple(gaps))
-        return self._values[key]
+            failures: Dict[str, Tuple[Any, str]] = {}
+            self._rendered[key] = json.dumps(_render(variables[name], name, templar, failures)), failures
+        text, failures = self._rendered[key]
+        gaps = (_why(at, said, self._needs(raw, variables, WORDS), variables) for at, (raw, said) in failures.items())
+        return Value(text, tuple(gaps))
 
     def is_used(self, name: str, variables: Variables) -> bool:
         """Whether the template in some other variable names this one."""
-        return any(name in self._mentions(raw) for other, raw in variables.items() if not other.startswith("ansible_"))
+        return any(name in self._find(raw, WORDS) for key, raw in variables.items() if not key.startswith("ansible_"))
 
-    def _mentions(self, raw: Any) -> FrozenSet[str]:
-        if id(raw) not in self._words:
-            self._words[id(raw)] = raw, frozenset(re.findall(r"\w+", " ".join(_templates(raw))))
-        return self._words[id(raw)][1]
+    def _find(self, raw: Any, pattern: Pattern[str]) -> FrozenSet[str]:
+        if (id(raw), pattern) not in self._found:
+            self._found[id(raw), pattern] = raw, frozenset(pattern.findall(" ".join(_templates(raw))))
+        return self._found[id(raw), pattern][1]
 
-    def _needs(self, raw: Any, variables: Variables) -> Set[str]:
-        """Every word in its templates, and in those of the variables that they name."""
+    def _needs(self, raw: Any, variables: Variables, pattern: Pattern[str]) -> Set[str]:
+        """What the pattern finds in its templates, and in those of the variables that they name."""
         needed: Set[str] = set()
         waiting = [raw]
         while waiting:
-            words = self._mentions(waiting.pop())
+            words = self._find(waiting.pop(), pattern)
             new = (words | {"inventory_hostname"} if words & INDIRECT else words) - needed
             needed |= new
             waiting += [variables[word] for word in new if word in variables]
         return needed
 
-    def _render(self, raw: Any, place: str, templar: Templar, variables: Variables, gaps: List[Gap]) -> Any:
-        """Template as much as can be, so that one vaulted password does not hide the rest of a mapping."""
-        try:
-            return json.loads(json.dumps(templar.template(raw), default=_plain), object_hook=_without_omitted)
-        except Exception as error:  # Filters and lookups raise what they like.
-            if not isinstance(raw, (dict, list)):
-                gaps.append(_gap(place, error, self._needs(raw, variables), variables))
-                return None
-        if isinstance(raw, list):
-            return [self._render(item, f"{place}[{index}]", templar, variables, gaps) for index, item in enumerate(raw)]
-        parts = {str(key): self._render(item, f"{place}.{key}", templar, variables, gaps) for key, item in raw.items()}
-        return _without_omitted({key: part for key, part in parts.items() if part is not None})
+
+def _render(raw: Any, place: str, templar: Templar, failures: Dict[str, Tuple[Any, str]]) -> Any:
+    """Template as much as can be, so that one vaulted password does not hide the rest of a mapping."""
+    try:
+        text = json.dumps(templar.template(raw), default=lambda it: dict(it) if isinstance(it, Mapping) else str(it))
+        return json.loads(text, object_hook=_without_omitted)
+    except Exception as error:  # Filters and lookups raise what they like.
+        if not isinstance(raw, (dict, list)):
+            failures[place] = raw, str(error)
+            return None
+    if isinstance(raw, list):
+        return [_render(item, f"{place}[{index}]", templar, failures) for index, item in enumerate(raw)]
+    parts = {str(key): _render(item, f"{place}.{key}", templar, failures) for key, item in raw.items()}
+    return _without_omitted({key: part for key, part in parts.items() if part is not None})
 
 
 def _templates(raw: Any) -> Iterator[str]:
@@ -94,27 +100,21 @@ def _templates(raw: Any) -> Iterator[str]:
         yield raw
 
 
-def _plain(value: Any) -> Any:
-    return dict(value) if isinstance(value, Mapping) else str(value)
-
-
 def _without_omitted(mapping: Dict[str, Any]) -> Dict[str, Any]:
     return {key: item for key, item in mapping.items() if not (isinstance(item, str) and item.startswith(OMITTED))}
 
 
-def _gap(place: str, error: Exception, words: Set[str], variables: Variables) -> Gap:
+def _why(place: str, said: str, words: Set[str], variables: Variables) -> Unrendered:
     """Ansible's own message may quote a whole variable, secrets included, so only known parts of it are passed on."""
-    said = str(error)
     facts = sorted(w for w in words if w == "ansible_facts" or (w.startswith("ansible_") and w not in variables))
-    undefined = messages.undefined(said)
     if messages.VAULT.search(said):
-        return Gap(place, messages.NO_PASSWORD, False)
+        return Unrendered(place, messages.NO_PASSWORD, False)
     if messages.SYNTAX.search(said):
-        return Gap(place, "its template has a syntax error, or names a filter that is not installed", True)
+        return Unrendered(place, "its template has a syntax error, or names a filter that is not installed", True)
     if "ecursive loop" in said:
-        return Gap(place, "its template refers to itself", True)
+        return Unrendered(place, "its template refers to itself", True)
     if facts:
-        return Gap(place, f"needs a host's facts ({', '.join(facts)})", False)
-    if undefined:
-        return Gap(place, undefined, True)
-    return Gap(place, "a lookup or filter in it fails here; ansible.builtin.debug will show why", False)
+        return Unrendered(place, f"needs a host's facts ({', '.join(facts)})", False)
+    undefined = messages.undefined(said)
+    reason = undefined or "a lookup or filter in it fails here; ansible.builtin.debug will show why"
+    return Unrendered(place, reason, bool(undefined))

@@ -11,6 +11,7 @@ import shutil
 from textwrap import indent
 
 import pytest
+import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.hosts.controller import playbook
@@ -204,6 +205,49 @@ def test_a_template_is_rendered_once_unless_it_depends_on_the_host(inventory, tm
     run = inventory.validate(fails=True)
     assert [row[:2] for row in section(run, "Faults")] == [("slurmd_spool_dir", "n2"), ("slurmd_wait", "n4")]
     assert (tmp_path / "calls").read_text() == "\n"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ groups['slurmd'] | map('extract', hostvars, 'slurm_node') | list }}",
+        "{{ [hostvars.n1.slurm_node, hostvars.n2.slurm_node] }}",
+    ],
+)
+def test_a_list_built_from_hostvars_is_rendered_once(inventory, tmp_path, template):
+    counted = f"n1{{{{ lookup('pipe', 'echo >> {tmp_path}/calls') }}}}"
+    inventory.write("host_vars/n1.yml", json.dumps({"slurm_node": {"NodeName": counted}}))
+    inventory.write("host_vars/n2.yml", "slurm_node: {NodeName: n2}")
+    inventory.write("group_vars/slurmd.yml", f'slurm_nodes: "{template}"')
+    assert "0 faults, 0 warnings, 0 not judged" in inventory.validate("--limit=slurmd").output
+    assert (tmp_path / "calls").read_text() == "\n"
+
+
+def test_a_value_that_depends_on_the_host_is_rendered_for_each(inventory):
+    """Each way to read a host's own variable finds the one host on which it is wrong."""
+    ways = {
+        "slurmd_wait": "{{ hostvars[inventory_hostname]['own'].n2 }}",
+        "slurmd_canary_timeout": "{{own.n3}}",
+        "slurmd_force": "{{ lookup('ansible.builtin.vars', 'own').n4 }}",
+        "slurmd_canary": "{{ ''~own['n5'] }}",
+    }
+    inventory.write("hosts.yml", "slurmd: {hosts: {'n[1:5]': }}")
+    inventory.write("group_vars/slurmd.yml", json.dumps(ways))
+    good = {"n2": 9, "n3": 9, "n4": False, "n5": True}
+    for host in ("n1", *good):
+        inventory.write(f"host_vars/{host}.yml", json.dumps({"own": {**good, host: "wrong"}}))
+    faults = section(inventory.validate(fails=True), "Faults")
+    assert [row[:2] for row in faults] == list(zip(ways, good, strict=True))
+
+
+def test_a_shared_list_that_needs_facts_is_not_judged_on_the_nodes(inventory):
+    for host in ("n1", "n2"):
+        inventory.write(f"host_vars/{host}.yml", "slurm_node: {CPUs: '{{ ansible_facts.processor_vcpus }}'}")
+    shared = inventory.directory / "group_vars/all.yml"
+    nodes = "{{ groups.slurmd | map('extract', hostvars, 'slurm_node') | list }}"
+    shared.write_text(json.dumps({**yaml.safe_load(shared.read_text()), "slurm_nodes": nodes}))
+    rows = section(inventory.validate(fails=None), "Not judged")
+    assert [(place, "n[1-2]" in hosts) for place, hosts, _ in rows] == [("slurm_nodes", True)]
 
 
 def test_vaults_and_facts_are_not_judged_but_the_rest_is(inventory, tmp_path):
