@@ -22,6 +22,13 @@ notes:
   - A change that fails is undone. The failure returns C(rolled_back), and C(not_restored) for what is left.
 """
 
+    ROLE = r"""
+options:
+  for_role:
+    description: (internal) The role that calls, so that a fault names the role's variable and not the option.
+    type: str
+"""
+
     INFO = r"""
 options: {}
 attributes:

@@ -30,6 +30,11 @@ options:
   cgroup:
     description: The settings of C(cgroup.conf). An empty mapping removes a file that this collection wrote.
     type: dict
+  files:
+    description:
+      - The text of further files beside slurm.conf, by name. Null removes one.
+      - The names are C(topology.conf), and C(job_submit.lua), which only a controller gets.
+    type: dict
 """
 
     SERVICE = r"""

@@ -43,9 +43,22 @@ _value:
   elements: dict
 """
 
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, List, Mapping
 
-from ..plugin_utils.slurmd_scripts import slurmd_scripts
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils.errors import Findings, Refused
+from ..plugin_utils.slurmd_scripts import Entry, entries
+
+
+def slurmd_scripts(
+    kinds: Mapping[str, Entry], config: Any, extra: Any, purge: Any = True, keep: Any = None
+) -> List[Entry]:
+    findings = Findings()
+    made = entries(kinds, config, purge, keep, findings)
+    if findings.faults:
+        raise AnsibleFilterError(str(Refused(findings.faults)))
+    return [*(extra or []), *made]
 
 
 class FilterModule:

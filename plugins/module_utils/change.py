@@ -2,9 +2,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """A plan of steps, and applying it so that a failure leaves the host as it was."""
 
-from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence
+from functools import partial
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Set
 
 from .errors import HpcError
+from .runtime import Marker
 
 
 class Step(NamedTuple):
@@ -17,6 +19,8 @@ class Step(NamedTuple):
     what: str
     do: Callable[[], object]
     undo: Optional[Callable[[], object]] = None
+    #: Only keeps the collection's own records, which is no change to report.
+    quiet: bool = False
 
 
 class Plan:
@@ -29,6 +33,8 @@ class Plan:
         self.recovery: List[Step] = []
         #: What cannot be undone. Run last; a failure here leaves the steps in place.
         self.final: List[Step] = []
+        #: Each path that will change, and whether anything is there afterwards.
+        self.paths: Dict[str, bool] = {}
         self.diffs: List[Dict[str, str]] = []
         #: A short phrase for each difference, such as "slurmd is not running". No secret, and not the host's name.
         self.changes: List[str] = []
@@ -37,7 +43,7 @@ class Plan:
 
     @property
     def changed(self) -> bool:
-        return bool(self.steps or self.final)
+        return not all(step.quiet for step in self.steps + self.final)
 
     def show(self, name: str, before: str, after: str, changes: Sequence[str] = ()) -> None:
         """Add an entry to ``--diff``, and to ``changes`` the given phrases or else a general one."""
@@ -45,6 +51,42 @@ class Plan:
             state = "differs" if before and after else "is missing" if after else "is not wanted"
             self.changes.extend(changes or [f"{name} {state}"])
             self.diffs.append({"before_header": name, "after_header": name, "before": before, "after": after})
+
+    def owe(self, marker: Marker, work: Optional[Step], take_back: Optional[Step] = None, final: bool = False) -> None:
+        """Plan work that stays pending until it is done, so that the next run finishes a killed one.
+
+        The marker is set before all other steps, and cleared once ``work`` has succeeded. With no work it stays.
+        After a failure, ``take_back`` runs on the restored files if the work had begun. Only when all of that
+        succeeds is the marker as it was before the run.
+        """
+        was_set = marker.is_set()
+        reached: Set[str] = set()
+
+        def do(step: Step) -> None:
+            reached.update(("begun", "unsettled"))
+            step.do()
+            marker.clear()
+
+        def undo(step: Step) -> None:
+            marker.set()
+            if step.undo:
+                step.undo()
+            reached.remove("unsettled")
+
+        def recover() -> None:
+            if take_back and "begun" in reached:
+                take_back.do()
+            if not (was_set or "unsettled" in reached):
+                marker.clear()
+
+        self.steps.insert(0, Step(f"set {marker.path}", marker.set))
+        if work:
+            (self.final if final else self.steps).append(Step(work.what, partial(do, work), partial(undo, work)))
+        self.recovery.append(Step(take_back.what if take_back else f"clear {marker.path}", recover))
+
+    def forget(self, marker: Marker) -> None:
+        """Drop pending work that is no longer wanted."""
+        self.final.append(Step(f"clear {marker.path}", marker.clear, quiet=True))
 
 
 class ApplyFailed(HpcError):
@@ -60,12 +102,12 @@ def apply(plan: Plan) -> bool:
     changed = False
     for count, step in enumerate(plan.steps, 1):
         try:
-            changed |= step.do() is not False
+            changed |= step.do() is not False and not step.quiet
         except Exception as error:
             raise _undo(plan.steps[:count], plan.recovery, _failure(step, error)) from error
     for count, step in enumerate(plan.final):
         try:
-            changed |= step.do() is not False
+            changed |= step.do() is not False and not step.quiet
         except Exception as error:
             left = [f"still to do: {rest.what}" for rest in plan.final[count:]]
             message = f"{_failure(step, error)}\nThe rest of the change stays in place; " + "; ".join(left)

@@ -7,12 +7,14 @@ from typing import Any, Callable, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import runtime
+from . import roles, runtime
 from .change import ApplyFailed, Plan, apply
 from .errors import Findings, HpcError, Refused
 
 Params = Dict[str, Any]
 Planner = Callable[[Params, Findings], Plan]
+#: The argument of each module that a role calls with its own variables.
+FOR_ROLE: Dict[str, Dict[str, Any]] = {"for_role": {"type": "str"}}
 
 
 class DiscreetModule(AnsibleModule):
@@ -36,7 +38,7 @@ class DiscreetModule(AnsibleModule):
 
 def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) -> None:
     """Plan, apply unless in check mode, and exit. Runs that may change a host take turns on it."""
-    findings = Findings(module.check_mode)
+    findings = Findings(module.check_mode, roles.variable_names(module.params))
     try:
         with contextlib.ExitStack() as stack:
             if not (read_only or module.check_mode):
@@ -50,7 +52,7 @@ def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) ->
         if module._diff:
             result["diff"] = plan.diffs
     except (HpcError, OSError) as error:
-        result = _failure(error)
+        result = failure(error)
     for warning in dict.fromkeys(findings.warnings):
         module.warn(str(warning))
     if "msg" in result:
@@ -58,7 +60,7 @@ def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) ->
     module.exit_json(**result)
 
 
-def _failure(error: Exception) -> Dict[str, Any]:
+def failure(error: Exception) -> Dict[str, Any]:
     result: Dict[str, Any] = {"msg": str(error), "changed": False, "rolled_back": False}
     if isinstance(error, Refused):
         result["faults"] = [fault._asdict() for fault in error.faults]

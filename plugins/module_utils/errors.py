@@ -3,7 +3,8 @@
 """The one exception family, and the collector that lets all faults be reported together."""
 
 import difflib
-from typing import Iterable, List, NamedTuple
+import re
+from typing import Iterable, List, Mapping, NamedTuple, Optional
 
 LISTED_FAULTS = 50
 
@@ -36,18 +37,26 @@ class Refused(HpcError):
 
 
 class Findings:
-    """Collects faults and warnings while input is validated."""
+    """Collects faults and warnings while input is validated.
 
-    def __init__(self, check_mode: bool = False) -> None:
+    ``names`` has the variable that gave an option, or any other place, so that a finding names what the user wrote.
+    """
+
+    def __init__(self, check_mode: bool = False, names: Optional[Mapping[str, str]] = None) -> None:
         self.check_mode = check_mode
+        self.names = dict(names or {})
         self.faults: List[Finding] = []
         self.warnings: List[Finding] = []
 
+    def name(self, place: str) -> str:
+        option = re.split(r"[.[]", place)[0]
+        return self.names.get(place) or self.names.get(option, option) + place[len(option) :]
+
     def fault(self, place: str, message: str) -> None:
-        self.faults.append(Finding(place, message))
+        self.faults.append(Finding(self.name(place), message))
 
     def warn(self, place: str, message: str) -> None:
-        self.warnings.append(Finding(place, message))
+        self.warnings.append(Finding(self.name(place), message))
 
     def missing(self, place: str, message: str) -> None:
         """Report something absent that an earlier task may make: a fault, but only a warning in check mode."""

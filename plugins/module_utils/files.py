@@ -6,7 +6,7 @@ import contextlib
 import os
 import stat
 from functools import partial
-from typing import List, NamedTuple, Optional
+from typing import Callable, List, NamedTuple, Optional
 
 from .change import Plan, Step
 from .errors import Findings, HpcError
@@ -15,6 +15,10 @@ FILE, DIRECTORY, LINK, OTHER = "file", "directory", "link", "special file"
 DIFF_BYTES = 100 * 1024
 # Dot-named, so that no Slurm pattern, systemd or udev picks it up. Fixed, so that the next run reuses a leftover.
 TEMPORARY = ".batchyard-new"
+
+#: Turns a file's text into what a diff may show of it.
+Mask = Callable[[str], str]
+Undo = Optional[Callable[[], object]]
 
 
 class Entry(NamedTuple):
@@ -51,7 +55,8 @@ def put(path: str, entry: Optional[Entry]) -> None:
         return
     if entry is None:
         (os.rmdir if current and current.kind == DIRECTORY else os.unlink)(path)
-    elif entry.kind == DIRECTORY and current:
+    elif current and (current.kind, current.content) == (entry.kind, entry.content):
+        # In place: a new modification time would make a unit look unloaded, and its process stale.
         _set_access(path, entry)
     else:
         _replace(path, entry)
@@ -87,31 +92,49 @@ def _set_access(path: str, entry: Entry) -> None:
         os.chmod(path, entry.mode)
 
 
-def step(path: str, before: Optional[Entry], after: Optional[Entry]) -> Step:
+def restore(path: str, entry: Optional[Entry], modified_ns: int) -> None:
+    """Put a file back with its old time, so that a daemon that was never stopped does not look stale."""
+    put(path, entry)
+    if entry and entry.kind == FILE and os.stat(path).st_mtime_ns != modified_ns:
+        os.utime(path, ns=(modified_ns, modified_ns))
+
+
+def step(path: str, before: Optional[Entry], after: Optional[Entry], undo: Undo = None) -> Step:
     verb = "remove" if after is None else "make" if after.kind == DIRECTORY else "write"
-    return Step(f"{verb} {path}", partial(put, path, after), partial(put, path, before))
+    undo = undo or partial(restore, path, before, os.lstat(path).st_mtime_ns if before else 0)
+    return Step(f"{verb} {path}", partial(put, path, after), undo)
 
 
-def describe(entry: Optional[Entry], secret: bool = False) -> str:
+def hide(_text: str) -> str:
+    """The mask of a file that is secret as a whole."""
+    return ""
+
+
+def describe(entry: Optional[Entry], mask: Mask = str) -> str:
     """The text that stands for an entry in a diff."""
     if entry is None:
         return ""
     header = f"# {entry.kind}, mode {entry.mode:04o}, owner {entry.uid}:{entry.gid}\n"
-    if secret:
-        return header
-    if len(entry.content) > DIFF_BYTES or b"\0" in entry.content:
+    if mask is not hide and (len(entry.content) > DIFF_BYTES or b"\0" in entry.content):
         return f"{header}({len(entry.content)} bytes)\n"
-    return header + entry.content.decode("utf-8", "replace")
+    return header + mask(entry.content.decode("utf-8", "replace"))
 
 
-def plan_entry(plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry], secret: bool = False) -> bool:
-    """Add the step and the diff that turn ``before`` into ``after``, if they differ, and say whether they do."""
-    if before == after:
-        return False
-    plan.steps.append(step(path, before, after))
-    old, new = describe(before, secret), describe(after, secret)
+def show(plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry], mask: Mask = str) -> None:
+    """Note in the plan, and in its diff, that a path changes."""
+    plan.paths[path] = after is not None
+    old, new = describe(before, mask), describe(after, mask)
     plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
-    return True
+
+
+def plan_entry(
+    plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry], mask: Mask = str, undo: Undo = None
+) -> bool:
+    """Add the step and the diff that turn ``before`` into ``after``, if they differ, and say whether they do."""
+    if before != after:
+        plan.steps.append(step(path, before, after, undo))
+        show(plan, path, before, after, mask)
+    return before != after
 
 
 def missing_directories(path: str, place: str, findings: Findings) -> List[str]:
@@ -130,11 +153,13 @@ def plan_parents(plan: Plan, path: str, place: str, findings: Findings) -> None:
     """Add steps that make the missing parents of an absolute path, 0755 and the caller's own."""
     wanted = Entry(DIRECTORY, b"", 0o755, os.geteuid(), os.getegid())
     for directory in missing_directories(os.path.dirname(path), place, findings):
-        if not any(diff["after_header"] == directory for diff in plan.diffs):
+        if directory not in plan.paths:
             plan_entry(plan, directory, None, wanted)
 
 
-def plan_path(plan: Plan, path: str, wanted: Entry, place: str, findings: Findings, secret: bool = False) -> bool:
+def plan_path(
+    plan: Plan, path: str, wanted: Entry, place: str, findings: Findings, mask: Mask = str, undo: Undo = None
+) -> bool:
     """Read an absolute path and plan it, with its parents, to be a file or directory. Say whether it will change.
 
     A link is replaced by a wanted file, but followed to a wanted directory.
@@ -146,4 +171,4 @@ def plan_path(plan: Plan, path: str, wanted: Entry, place: str, findings: Findin
         findings.fault(place, f"{path} must be a {wanted.kind}, but it is a {current.kind}")
         return False
     plan_parents(plan, path, place, findings)
-    return plan_entry(plan, path, current, wanted, secret)
+    return plan_entry(plan, path, current, wanted, mask, undo)

@@ -94,6 +94,15 @@ def ranges(names: Iterable[str]) -> List[str]:
     return [item for name, item in sorted(items, key=lambda pair: (natural_key(pair[0]), pair))]
 
 
+def full_ranges(names: Iterable[str]) -> List[str]:
+    """As ``ranges``, but full names fold too, as in ``n[01-16].example.org``."""
+    by_domain: Dict[str, List[str]] = {}
+    for name in names:
+        by_domain.setdefault(name[len(short_name(name)) :], []).append(short_name(name))
+    items = (item + domain for domain, labels in by_domain.items() for item in ranges(labels))
+    return sorted(items, key=lambda item: (natural_key(item.replace("[", "")), item))
+
+
 def _fold(digits: List[str]) -> str:
     runs: List[List[str]] = []
     for number in sorted(digits, key=lambda each: (len(each), each)):

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What runs leave for one another under /run: the lock, and markers of work that is still owed."""
+"""What runs leave for one another under /run: the lock, and markers of pending work."""
 
 import contextlib
 import fcntl
@@ -58,7 +58,7 @@ def lock() -> Iterator[None]:
 
 
 class Marker(NamedTuple):
-    """Work that is owed, such as a restart: set before the change, cleared once the work is verified.
+    """Pending work, such as a restart: set before the change, cleared once the work is verified.
 
     Unlike a handler, it outlives a run that is killed. A reboot clears it, and also restarts every daemon.
     """

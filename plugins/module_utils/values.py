@@ -6,9 +6,12 @@ import grp
 import os
 import pwd
 import re
-from typing import Any, List
+from typing import Any, List, Mapping
 
 from .errors import Findings, suggestion
+
+# YAML reads 0027 as octal and hands over 23. These numbers are far likelier to be a mode typed without its zero.
+MODE_WITHOUT_ZERO = re.compile(r"22|27|66|1?[37]7|117|[1-7]?[67][0-7][0-7]|4[04]0|444|5[05]0|555")
 
 
 def clean_text(text: str) -> str:
@@ -32,6 +35,24 @@ def absolute_path(value: Any, place: str, findings: Findings) -> str:
     if not path.startswith("/") or re.search(r"[\x00-\x1f]", path):
         findings.fault(place, f"expected an absolute path, got {path!r}")
     return os.path.normpath("/" + path.lstrip("/").replace("\0", ""))
+
+
+def mode(value: Any, place: str, findings: Findings, most: int = 0o777) -> int:
+    """A file mode, from octal text or from the number that YAML makes of 0755. After a fault, -1."""
+    number = int(value, 8) if isinstance(value, str) and re.fullmatch(r"\s*(0o?)?[0-7]{3}\s*", value) else value
+    ambiguous = isinstance(value, bool) or (isinstance(value, int) and MODE_WITHOUT_ZERO.fullmatch(str(value)))
+    if isinstance(number, int) and 0 <= number <= most and not ambiguous:
+        return int(number)
+    example = f"{value:04d}" if ambiguous else "0755"
+    findings.fault(place, f'expected an octal mode up to {most:04o} in quotes, such as "{example}", got {value!r:.60}')
+    return -1
+
+
+def seconds(params: Mapping[str, Any], option: str, findings: Findings, least: int = 1, most: int = 3600) -> Any:
+    """An option that is a time limit."""
+    if params[option] is None or not least <= params[option] <= most:
+        findings.fault(option, f"expected {least} to {most} seconds, got {params[option]}")
+    return params[option]
 
 
 def user_id(name: Any, place: str, findings: Findings) -> int:

@@ -12,7 +12,9 @@ description:
     pod-resources API reports exactly those. That needs Kubernetes 1.23 or later.
   - A plugin that runs but is not registered is restarted. A change after which it does not register is undone.
 author: The batchyard.hpc maintainers (@batchyard)
-extends_documentation_fragment: batchyard.hpc.change
+extends_documentation_fragment:
+  - batchyard.hpc.change
+  - batchyard.hpc.change.role
 options:
   flags:
     description:
@@ -137,24 +139,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
 from ..module_utils.amdgpu import plugin
-from ..module_utils.amdgpu.declaration import DEFAULTS
-
-ARGUMENTS = {
-    "flags": {"type": "dict", "default": DEFAULTS["flags"]},
-    "extra_args": {"type": "list", "elements": "str", "default": DEFAULTS["extra_args"]},
-    "expected_gpus": {"type": "int"},
-    "unit": {"type": "str", "default": DEFAULTS["unit"]},
-    "binary": {"type": "path", "default": DEFAULTS["binary"]},
-    "binary_src": {"type": "path"},
-    "checksum": {"type": "str"},
-    "wrapper": {"type": "path", "default": DEFAULTS["wrapper"]},
-    "wrapper_content": {"type": "str"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "restart": {"type": "bool", "default": True},
-    "wait": {"type": "int", "default": DEFAULTS["wait"]},
-    "kubelet_dir": {"type": "path", "default": DEFAULTS["kubelet_dir"]},
-    "sysfs_root": {"type": "path", "default": DEFAULTS["sysfs_root"]},
-}
+from ..module_utils.amdgpu.declaration import ARGUMENTS
 
 
 def main() -> None:

@@ -11,7 +11,9 @@ description:
   - It does not install the driver, and never unloads it.
   - Where systemd is not running, as in an image build, it only writes the files that act at boot.
 author: The batchyard.hpc maintainers (@batchyard)
-extends_documentation_fragment: batchyard.hpc.change
+extends_documentation_fragment:
+  - batchyard.hpc.change
+  - batchyard.hpc.change.role
 options:
   load:
     description: Load the driver now and at boot. A blacklist prevents the second, and gets a warning.
@@ -66,6 +68,7 @@ from ..module_utils import entry
 from ..module_utils.amdgpu import driver
 
 ARGUMENTS = {
+    **entry.FOR_ROLE,
     "load": {"type": "bool", "default": True},
     "device_mode": {"type": "raw"},
     "device_group": {"type": "str"},

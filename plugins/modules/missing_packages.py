@@ -6,8 +6,7 @@ module: missing_packages
 short_description: (internal) Tell which of a role's packages are not installed
 version_added: 1.0.0
 description:
-  - The roles call this first, and M(ansible.builtin.package) only for what it returns.
-    That needs no facts, and spares a converged host the package manager's start-up.
+  - It needs no facts, and spares a converged host the package manager's start-up.
   - It installs nothing. In check mode it reports a change when something is missing, in place of the package manager,
     which cannot preview on a bare Debian host.
 author: The batchyard.hpc maintainers (@batchyard)
@@ -54,6 +53,11 @@ family:
   description: V(debian) or V(redhat).
   returned: success
   type: str
+installed:
+  description: (internal) Those that are.
+  returned: success
+  type: list
+  elements: str
 manager:
   description: The module that installs packages here, V(apt), V(dnf) or V(dnf5).
   returned: success

@@ -10,7 +10,9 @@ description:
     restarts it.
   - If munged then cannot encode and decode a credential, the old key is restored.
 author: The batchyard.hpc maintainers (@batchyard)
-extends_documentation_fragment: batchyard.hpc.change
+extends_documentation_fragment:
+  - batchyard.hpc.change
+  - batchyard.hpc.change.role
 options:
   key:
     description: The key in base64, 32 to 65,536 bytes. If not given, the host's key is left alone.
@@ -41,11 +43,9 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import entry
 from ..module_utils.slurm import munge
 
-ARGUMENTS = {"key": {"type": "str", "no_log": True}, "force": {"type": "bool", "default": False}}
-
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), munge.plan)
+    entry.execute(AnsibleModule(munge.ARGUMENTS, supports_check_mode=True), munge.plan)
 
 
 if __name__ == "__main__":

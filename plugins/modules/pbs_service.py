@@ -12,6 +12,7 @@ description:
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
+  - batchyard.hpc.change.role
   - batchyard.hpc.pbs
 options:
   pbsroot:
@@ -79,6 +80,7 @@ from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
 ARGUMENTS = {
     **CLIENT_ARGUMENTS,
+    **entry.FOR_ROLE,
     "pbsroot": {"type": "str"},
     "server_name": {"type": "str"},
     "env": {"type": "dict"},

@@ -56,13 +56,13 @@ reconfigure:
 """
 
 from ..module_utils import entry
-from ..module_utils.slurm.conf import declaration, plan
+from ..module_utils.slurm.conf import declaration, module
 
 ARGUMENTS = {**declaration.ARGUMENTS, "content": {"type": "str"}}
 
 
 def main() -> None:
-    entry.execute(entry.DiscreetModule(ARGUMENTS), plan.plan_module)
+    entry.execute(entry.DiscreetModule(ARGUMENTS), module.plan)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ description:
   - With none of O(src), O(content) and O(files), only owner and mode are enforced on what the path matches.
   - It does not edit slurm.conf, and no daemon needs a restart.
 author: The batchyard.hpc maintainers (@batchyard)
-extends_documentation_fragment: batchyard.hpc.change
+extends_documentation_fragment:
+  - batchyard.hpc.change
+  - batchyard.hpc.change.role
 options:
   type:
     description: What Slurm runs the scripts as. Required, unless O(scripts) is given.
@@ -226,35 +228,9 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import entry
 from ..module_utils.slurm.script import declaration, planner
 
-ARGUMENTS = {
-    "type": {"type": "str", "choices": list(declaration.TYPES)},
-    "path": {"type": "str"},
-    "src": {"type": "list", "elements": "str"},
-    "sourceselect": {"type": "str", "choices": ["first", "all"], "default": "first"},
-    "content": {"type": "str"},
-    "files": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "purge": {"type": "bool", "default": True},
-    "keep": {"type": "list", "elements": "str", "default": []},
-    "owner": {"type": "str", "default": "root"},
-    "group": {"type": "str", "default": "root"},
-    "mode": {"type": "raw", "default": "0755"},
-    "backup": {"type": "bool", "default": False},
-    "check_syntax": {"type": "bool", "default": True},
-    "scripts": {"type": "list", "elements": "dict"},
-    "delete_wait": {"type": "float", "default": 5},
-    "canary": {"type": "bool", "default": False},
-    "canary_timeout": {"type": "int", "default": 120},
-    "canary_partition": {"type": "str"},
-    "canary_account": {"type": "str"},
-    "canary_user": {"type": "str"},
-    "probe": {"type": "bool", "default": False},
-    "bundle": {"type": "str", "no_log": True},
-}
-
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), planner.plan)
+    entry.execute(AnsibleModule(declaration.ARGUMENTS, supports_check_mode=True), planner.plan)
 
 
 if __name__ == "__main__":

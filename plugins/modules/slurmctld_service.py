@@ -13,6 +13,7 @@ description:
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
+  - batchyard.hpc.change.role
   - batchyard.hpc.slurm_conf
   - batchyard.hpc.slurm_conf.service
 options:
@@ -53,13 +54,10 @@ reconfigured:
 
 from ..module_utils import entry
 from ..module_utils.slurm import slurmctld
-from ..module_utils.slurm.conf import declaration
-
-ARGUMENTS = {**declaration.SERVICE_ARGUMENTS, "scripts_on": {"type": "list", "elements": "str", "default": []}}
 
 
 def main() -> None:
-    entry.execute(entry.DiscreetModule(ARGUMENTS), slurmctld.plan)
+    entry.execute(entry.DiscreetModule(slurmctld.ARGUMENTS), slurmctld.plan)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ description:
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
+  - batchyard.hpc.change.role
   - batchyard.hpc.slurm_conf
   - batchyard.hpc.slurm_conf.service
 options:
@@ -68,22 +69,10 @@ reconfigured:
 
 from ..module_utils import entry
 from ..module_utils.slurm import slurmd
-from ..module_utils.slurm.conf import declaration
-
-ARGUMENTS = {
-    **declaration.SERVICE_ARGUMENTS,
-    "configless": {"type": "bool", "default": True},
-    "conf_server": {"type": "str"},
-    "options": {"type": "str"},
-    "spool_dir": {"type": "str"},
-    "user": {"type": "str"},
-    "group": {"type": "str"},
-    "limits": {"type": "dict"},
-}
 
 
 def main() -> None:
-    entry.execute(entry.DiscreetModule(ARGUMENTS), slurmd.plan)
+    entry.execute(entry.DiscreetModule(slurmd.ARGUMENTS), slurmd.plan)
 
 
 if __name__ == "__main__":

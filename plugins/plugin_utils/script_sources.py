@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Reading slurm_script's sources on the controller."""
+"""Reading slurm_script's sources on the control node."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from ansible.errors import AnsibleError
 
 from ..module_utils import scripts
 from ..module_utils.errors import Findings
-from ..module_utils.slurm.script import declaration, patterns
+from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
 
 VAULT = b"$ANSIBLE_VAULT;"
@@ -30,7 +30,7 @@ def search_directories(loader: Any, search_path: Sequence[str], variables: Mappi
     return list(dict.fromkeys(map(os.path.abspath, directories)))
 
 
-class Reader:
+class SourceReader:
     """Reads the sources of one call, and stops at its limits. ``loader`` is Ansible's, for vaulted files."""
 
     def __init__(self, loader: Any, directories: Sequence[str], findings: Findings) -> None:
@@ -50,7 +50,7 @@ class Reader:
         if not found:
             sought = ", ".join(self._directories)
             where = "" if all(map(os.path.isabs, declared.sources)) else f"; looked in {sought}"
-            self._findings.fault(place, f"found no {' or '.join(declared.sources)} on the controller{where}")
+            self._findings.fault(place, f"found no {' or '.join(declared.sources)} on the control node{where}")
         filled = declared._replace(scripts=dict(declared.scripts or {}), skipped=[])
         for source in found if declared.merge_sources and declared.is_pattern else found[:1]:
             try:
@@ -103,18 +103,23 @@ class Reader:
             self._loader.cleanup_tmp_file(plain)
 
 
-def load(sets: Sequence[ScriptSet], loader: Any, directories: Sequence[str], findings: Findings) -> List[ScriptSet]:
-    """Read the sources of all the sets, and check the sets against one another."""
-    reader = Reader(loader, directories, findings)
-    filled = [reader.fill(each) for each in sets]
+def declare(options: Mapping[str, Any], loader: Any, directories: Sequence[str], findings: Findings) -> List[ScriptSet]:
+    """The sets of slurm_script's options with their sources read, and checked against one another."""
+    reader = SourceReader(loader, directories, findings)
+    filled = [reader.fill(each) for each in declaration.declare(options, findings)]
     declaration.check_together(filled, findings)
     return filled
 
 
-def check_texts(sets: Sequence[ScriptSet], findings: Findings) -> None:
-    """Report what no host could run. Interpreters, syntax and what is already installed are left to the host."""
-    for each in sets:
-        if each.scripts == {} and each.purge and not each.keep:
-            findings.fault(f"{each.place}src", f"holds no script for {each.path}; a pattern with no match drains nodes")
-        for path, script in each.by_path().items():
-            scripts.check_form(script.content, f"{each.place.rstrip('.')} ({path})" if each.place else path, findings)
+def for_module(options: Mapping[str, Any], sets: Sequence[ScriptSet]) -> Dict[str, Any]:
+    """The options as the module takes them, with all text in the bundle."""
+    arguments = _without_text(options)
+    if "scripts" in arguments:
+        arguments["scripts"] = [_without_text(entry) for entry in arguments["scripts"]]
+    else:
+        arguments["type"] = sets[0].type
+    return {**arguments, "bundle": bundle.pack(sets)}
+
+
+def _without_text(options: Mapping[str, Any]) -> Dict[str, Any]:
+    return {key: value for key, value in declaration.given(options).items() if key not in declaration.TEXT_OPTIONS}

@@ -1,28 +1,33 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The options of gpu_device_plugin, validated with no host, so that the controller can do the same."""
+"""The options of gpu_device_plugin, validated with no host, so that ``validate`` can do the same."""
 
 import re
-from typing import Any, Callable, Dict, Mapping, NamedTuple, Optional
+from typing import Any, Dict, Mapping, NamedTuple, Optional
 
-from ansible.module_utils.common.validation import check_type_dict, check_type_list
-
-from .. import values
+from .. import specs, values
+from ..entry import FOR_ROLE
 from ..errors import Findings
 from ..systemd import names
 from . import flags, wrapper
 
-DEFAULTS: Dict[str, Any] = {
-    "flags": {"logtostderr": True, "stderrthreshold": "INFO", "v": 5},
-    "extra_args": [],
-    "unit": "amd-k8s-device-plugin",
-    "binary": "/usr/bin/amd-k8s-device-plugin",
-    "wrapper": "/usr/bin/amd-k8s-device-plugin.wrapper",
-    "wait": 60,
-    "kubelet_dir": "/var/lib/kubelet",
-    "sysfs_root": "/sys",
+ARGUMENTS: Dict[str, Dict[str, Any]] = {
+    **FOR_ROLE,
+    "flags": {"type": "dict", "default": {"logtostderr": True, "stderrthreshold": "INFO", "v": 5}},
+    "extra_args": {"type": "list", "elements": "str", "default": []},
+    "expected_gpus": {"type": "int"},
+    "unit": {"type": "str", "default": "amd-k8s-device-plugin"},
+    "binary": {"type": "path", "default": "/usr/bin/amd-k8s-device-plugin"},
+    "binary_src": {"type": "path"},
+    "checksum": {"type": "str"},
+    "wrapper": {"type": "path", "default": "/usr/bin/amd-k8s-device-plugin.wrapper"},
+    "wrapper_content": {"type": "str"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "restart": {"type": "bool", "default": True},
+    "wait": {"type": "int", "default": 60},
+    "kubelet_dir": {"type": "path", "default": "/var/lib/kubelet"},
+    "sysfs_root": {"type": "path", "default": "/sys"},
 }
-LONGEST_WAIT = 3600
 MOST_GPUS = 4096
 SAME_FILE = "the wrapper would replace the binary; give it a path of its own"
 
@@ -37,37 +42,32 @@ class Declaration(NamedTuple):
     wait: int
     kubelet_dir: str
     sysfs_root: str
+    #: The SHA-256 of the binary to install, if there is one.
+    digest: str
 
 
-def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> Declaration:
-    """Null and "" mean not given. ``prefix`` goes before each option's name in a fault's place."""
-    given = {**DEFAULTS, **{name: value for name, value in params.items() if value not in (None, "")}}
+def declare(params: Mapping[str, Any], findings: Findings) -> Declaration:
+    """Null and "" mean not given."""
+    given = specs.options(params, ARGUMENTS, "", findings)
     paths = {
-        name: values.absolute_path(given[name], prefix + name, findings)
+        name: values.absolute_path(given[name], name, findings)
         for name in ("binary", "wrapper", "kubelet_dir", "sysfs_root")
     }
     if paths["wrapper"] == paths["binary"]:
-        findings.fault(f"{prefix}wrapper", SAME_FILE)
-    unit = names.unit(str(given["unit"]), f"{prefix}unit", findings)
-    if unit.type != "service" or unit.is_family:
-        findings.fault(f"{prefix}unit", f"expected the name of one service, got {unit}")
-    line = flags.parse(
-        _convert(check_type_dict, given["flags"], "a mapping such as {pulse: 10}", f"{prefix}flags", findings) or {},
-        _convert(check_type_list, given["extra_args"], "a list", f"{prefix}extra_args", findings) or [],
-        findings,
-        prefix,
-        words_allowed="wrapper_content" in given,
-    )
-    if "wrapper_content" in given:
-        content = wrapper.custom(str(given["wrapper_content"]), paths["binary"], f"{prefix}wrapper_content", findings)
-    else:
-        content = wrapper.default(paths["binary"], paths["sysfs_root"])
+        findings.fault("wrapper", SAME_FILE)
+    if given["expected_gpus"] is not None and not 1 <= given["expected_gpus"] <= MOST_GPUS:
+        findings.fault("expected_gpus", f"expected a number from 1 to {MOST_GPUS}, got {given['expected_gpus']}")
+    own = given["wrapper_content"]
+    installs = given["binary_src"] and given["state"] == "present"
     return Declaration(
-        unit=str(unit),
-        wrapper_content=content,
-        command_line=line,
-        expected_gpus=_number(given.get("expected_gpus"), 1, MOST_GPUS, f"{prefix}expected_gpus", findings),
-        wait=_number(given["wait"], 0, LONGEST_WAIT, f"{prefix}wait", findings) or 0,
+        unit=names.service(given["unit"], "unit", findings),
+        wrapper_content=wrapper.custom(own, paths["binary"], "wrapper_content", findings)
+        if own
+        else wrapper.default(paths["binary"], paths["sysfs_root"]),
+        command_line=flags.parse(given["flags"], given["extra_args"], findings, words_allowed=bool(own)),
+        expected_gpus=given["expected_gpus"],
+        wait=values.seconds(given, "wait", findings, 0),
+        digest=digest(given["checksum"] or "", "checksum", findings) if installs else "",
         **paths,
     )
 
@@ -78,20 +78,3 @@ def digest(checksum: Any, place: str, findings: Findings) -> str:
     if not match:
         findings.fault(place, f"expected the binary's SHA-256, as sha256sum prints it, got {checksum!r}")
     return match.group(1) if match else ""
-
-
-def _convert(convert: Callable[[Any], Any], value: Any, expected: str, place: str, findings: Findings) -> Any:
-    try:
-        return convert(value)
-    except (TypeError, ValueError):
-        findings.fault(place, f"expected {expected}, got {value!r}")
-        return None
-
-
-def _number(value: Any, least: int, most: int, place: str, findings: Findings) -> Optional[int]:
-    if value is None:
-        return None
-    if re.fullmatch(flags.NUMBER, str(value).strip()) and least <= int(value) <= most:
-        return int(value)
-    findings.fault(place, f"expected a whole number from {least} to {most}, got {value!r}")
-    return None

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional
 
 from .. import commands, files, values
-from ..change import Plan, Step
+from ..change import Plan, Step, apply
 from ..errors import Findings, HpcError
 from ..systemd import systemctl
 from . import sysfs
@@ -39,22 +39,16 @@ class Access(NamedTuple):
     group: Optional[str] = None
 
 
-def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> Access:
+def declare(params: Mapping[str, Any], findings: Findings) -> Access:
     """Validate ``device_mode`` and ``device_group``. Needs no host."""
     mode, group = (params.get(name) for name in ("device_mode", "device_group"))
     group = None if group in (None, "") else str(group).strip()
     if group is not None and not re.fullmatch(r"\w[\w.@-]*", group):
-        findings.fault(f"{prefix}device_group", f"expected a group's name or number, got {group!r}")
-    return Access(None if mode in (None, "") else _mode(mode, f"{prefix}device_mode", findings), group)
-
-
-def _mode(value: Any, place: str, findings: Findings) -> int:
-    """YAML reads an unquoted 0660 as the right number, but 660 as another."""
-    mode = int(value, 8) if isinstance(value, str) and re.fullmatch(r"\s*(0o?)?[0-7]{3}\s*", value) else value
-    if isinstance(mode, int) and mode & 0o600 == 0o600 and not mode & ~0o666:
-        return mode
-    findings.fault(place, f'expected a mode to read and write with, in quotes, such as "0660" or "0666"; got {value!r}')
-    return 0
+        findings.fault("device_group", f"expected a group's name or number, got {group!r}")
+    mode = None if mode in (None, "") else values.mode(mode, "device_mode", findings)
+    if mode is not None and mode >= 0 and (mode & 0o600 != 0o600 or mode & 0o111):
+        findings.fault("device_mode", f'expected a mode to read and write with, such as "0660", got {mode:04o}')
+    return Access(mode, group)
 
 
 def plan(params: Dict[str, Any], findings: Findings) -> Plan:
@@ -65,22 +59,22 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     gid = _group_id(access.group, findings)
     load = present and params["load"]
 
-    result = Plan()
-    _plan_file(result, RULES_FILE, _rules(access), findings)
-    _plan_file(result, MODULES_FILE, "amdgpu\n" if load else "", findings)
+    planned = Plan()
+    _plan_file(planned, RULES_FILE, _rules(access), findings)
+    _plan_file(planned, MODULES_FILE, "amdgpu\n" if load else "", findings)
     for path in _blacklists() if load else []:
         findings.warn("load", f"{path} blacklists amdgpu, so systemd will not load it at boot")
-    result.result["gid"] = gid
+    planned.result["gid"] = gid
     # With no systemd running this is an image being built, on some other machine's kernel and devices.
     if systemctl.show("systemd-modules-load.service") is None:
-        return result
+        return planned
     # udev reads new rules by itself, but applies them only to nodes that appear later.
-    _plan_nodes(result, root, access, gid)
+    _plan_nodes(planned, root, access, gid)
     if load and not _is_loaded(root):
-        result.changes.append("the amdgpu driver is not loaded")
-        result.steps.append(Step("load the amdgpu driver", partial(_load, root)))
-        result.final.append(Step("set access to the new nodes", partial(_adopt_nodes, result, root, access, gid)))
-    return result
+        planned.changes.append("the amdgpu driver is not loaded")
+        planned.steps.append(Step("load the amdgpu driver", partial(_load, root)))
+        planned.final.append(Step("set access to the new nodes", partial(_adopt_nodes, planned, root, access, gid)))
+    return planned
 
 
 def _blacklists() -> List[str]:
@@ -102,29 +96,29 @@ def _rules(access: Access) -> str:
     return "".join(f"{match}{settings}\n" for match in MATCHES) if settings else ""
 
 
-def _plan_file(result: Plan, path: str, text: str, findings: Findings) -> None:
+def _plan_file(planned: Plan, path: str, text: str, findings: Findings) -> None:
     if text:
-        files.plan_path(result, path, files.Entry(files.FILE, (HEADER + text).encode("utf-8"), 0o644), "", findings)
+        files.plan_path(planned, path, files.Entry(files.FILE, (HEADER + text).encode("utf-8"), 0o644), "", findings)
     else:
-        files.plan_entry(result, path, files.read(path), None)
+        files.plan_entry(planned, path, files.read(path), None)
 
 
-def _plan_nodes(result: Plan, root: str, access: Access, gid: Optional[int]) -> None:
+def _plan_nodes(planned: Plan, root: str, access: Access, gid: Optional[int]) -> None:
     render_nodes = [f"/dev/dri/{gpu.render_node}" for gpu in sysfs.discover(root) if gpu.render_node]
     for path in filter(os.path.exists, [KFD_NODE, *render_nodes]):
-        _plan_node(result, path, access.mode, gid)
+        _plan_node(planned, path, access.mode, gid)
     if access.group is None and os.path.exists(KFD_NODE):
-        result.result["gid"] = os.stat(KFD_NODE).st_gid
+        planned.result["gid"] = os.stat(KFD_NODE).st_gid
 
 
-def _plan_node(result: Plan, path: str, mode: Optional[int], gid: Optional[int]) -> None:
+def _plan_node(planned: Plan, path: str, mode: Optional[int], gid: Optional[int]) -> None:
     info = os.stat(path)
     before = (stat.S_IMODE(info.st_mode), info.st_gid)
     after = (before[0] if mode is None else mode, before[1] if gid is None else gid)
     if before != after:
-        result.show(path, *("mode {:04o}, group {}\n".format(*each) for each in (before, after)))
+        planned.show(path, *("mode {:04o}, group {}\n".format(*each) for each in (before, after)))
         do, undo = (partial(_set_access, path, *each) for each in (after, before))
-        result.steps.append(Step(f"set the mode and group of {path}", do, undo))
+        planned.steps.append(Step(f"set the mode and group of {path}", do, undo))
 
 
 def _set_access(path: str, mode: int, gid: int) -> None:
@@ -142,13 +136,12 @@ def _load(root: str) -> None:
         raise HpcError(f"modprobe succeeded, but {root} has no module/amdgpu; see `install amdgpu` in modprobe.d")
 
 
-def _adopt_nodes(result: Plan, root: str, access: Access, gid: Optional[int]) -> None:
+def _adopt_nodes(planned: Plan, root: str, access: Access, gid: Optional[int]) -> None:
     """udev looks for new rules every three seconds at most, so it may have made these nodes by the old ones."""
     udevadm = commands.find("udevadm")
     if udevadm:
         commands.run([udevadm, "settle", "--timeout=30"])
     nodes = Plan()
     _plan_nodes(nodes, root, access, gid)
-    for step in nodes.steps:
-        step.do()
-    result.result.update(nodes.result)
+    apply(nodes)
+    planned.result.update(nodes.result)

@@ -56,18 +56,16 @@ class CommandLine(NamedTuple):
         return next((flag.value for flag in self.flags if flag.name == name), default)
 
 
-def parse(
-    flags: Mapping[Any, Any], extra_args: Sequence[Any], findings: Findings, prefix: str, words_allowed: bool
-) -> CommandLine:
-    """Validate both ways of giving flags. ``prefix`` goes before the option's name in a fault's place."""
-    place = f"{prefix}flags"
+def parse(flags: Mapping[Any, Any], extra_args: Sequence[Any], findings: Findings, words_allowed: bool) -> CommandLine:
+    """Validate both ways of giving flags."""
+    place = "flags"
     given = [_flag(str(name), value, f"{place}.{name}", findings) for name, value in flags.items() if _given(value)]
-    extra = _parse_arguments([str(each) for each in extra_args if _given(each)], f"{prefix}extra_args", findings)
+    extra = _parse_arguments([str(each) for each in extra_args if _given(each)], "extra_args", findings)
     ignored = [word for word in extra.words if _is_flag(word)]
     if ignored:
-        findings.fault(f"{prefix}extra_args", bare_word(extra.words[0], ignored[0]))
+        findings.fault("extra_args", bare_word(extra.words[0], ignored[0]))
     elif extra.words and not words_allowed:
-        findings.fault(f"{prefix}extra_args", f"the plugin would ignore {extra.words[0]!r}; write -flag=value")
+        findings.fault("extra_args", f"the plugin would ignore {extra.words[0]!r}; write -flag=value")
     unique: Dict[str, Flag] = {}
     for flag in sorted(given) + extra.flags:
         if unique.setdefault(flag.name, flag).value != flag.value:

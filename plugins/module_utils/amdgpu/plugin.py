@@ -9,7 +9,7 @@ from .. import files, scripts, values
 from ..change import Plan
 from ..errors import Findings
 from ..systemd.restart import Watch
-from ..systemd.unit import Outcome, Unit
+from ..systemd.unit import Actions, Unit
 from . import binary, declaration, service
 from .declaration import Declaration
 from .registration import Registration
@@ -32,7 +32,7 @@ def _refuse_wrapper_over_binary(declared: Declaration, findings: Findings) -> No
         findings.fault("wrapper", declaration.SAME_FILE)
 
 
-def _present(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, Any], findings: Findings) -> Outcome:
+def _present(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, Any], findings: Findings) -> Actions:
     _plan_programs(planned, declared, params, findings)
     changed = planned.changed or _runs_replaced_binary(planned, unit, declared.binary)
     path = service.unit_file(unit)
@@ -57,8 +57,7 @@ def _plan_programs(planned: Plan, declared: Declaration, params: Dict[str, Any],
     runnable = declared.binary
     if params["binary_src"]:
         source = values.absolute_path(params["binary_src"], "binary_src", findings)
-        digest = declaration.digest(params["checksum"], "checksum", findings)
-        runnable = binary.plan_copy(planned, source, declared.binary, digest, findings) if digest else ""
+        runnable = declared.digest and binary.plan_copy(planned, source, declared.binary, declared.digest, findings)
     binary.check_flags(runnable, declared.command_line, findings)
     wrapper = files.Entry(files.FILE, declared.wrapper_content, 0o755)
     if files.plan_path(planned, declared.wrapper, wrapper, "wrapper", findings) and params["wrapper_content"]:
@@ -83,7 +82,7 @@ def _report_left_alone(unit: Unit, registration: Registration, changed: bool, fi
         findings.warn("restart", f"{unit.name} keeps its former settings until it is restarted")
 
 
-def _absent(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, Any], findings: Findings) -> Outcome:
+def _absent(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str, Any], findings: Findings) -> Actions:
     path = service.unit_file(unit)
     unit.drop_in(service.DROP_IN, None)
     if service.is_ours(path):

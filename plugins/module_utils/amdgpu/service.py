@@ -63,15 +63,13 @@ def plan_start_with_kubelet(plan: Plan, unit: Unit, findings: Findings) -> None:
     marker = Marker(f"reload-{unit.name}")
     missing = not os.path.lexists(link)
     if missing:
-        if unit.online:
-            plan.steps.append(Step(f"set {marker.path}", marker.set, marker.clear))
         files.plan_parents(plan, link, "unit", findings)
         files.plan_entry(plan, link, None, files.Entry(files.LINK, os.fsencode(path), 0o777))
     elif marker.is_set():
         plan.changes.append(f"systemd has not loaded {link}")
     if unit.online and (missing or marker.is_set()):
         reload = Step("reload systemd", lambda: systemctl.do("daemon-reload"))
-        plan.steps += [reload, Step(f"clear {marker.path}", marker.clear)]
+        plan.owe(marker, reload)
         plan.recovery.insert(0, reload)
 
 

@@ -4,9 +4,10 @@
 
 from typing import Any, Dict, List, Tuple
 
+from .. import hostlist
 from ..errors import Findings
 from ..values import entries
-from . import datatypes, names, target
+from . import datatypes, target
 from .datatypes import BOOLEAN, COUNTER, INTEGER, QUEUE_TYPE
 from .directives import is_divisible
 from .schema import Schema
@@ -41,7 +42,7 @@ def variables(state: State, findings: Findings) -> Dict[str, Any]:
         "pbsserver_nodes": {
             item: entry("node", members[0], state["node"][members[0]])
             for members in alike.values()
-            for item in names.ranges(members)
+            for item in hostlist.full_ranges(members)
         },
     }
 

@@ -31,7 +31,7 @@ def validate(params: Params, findings: Findings) -> Plan:
     flavor = variables["pbsserver_flavor"]
     state: Optional[State] = None
     try:
-        client = Client(variables["pbsserver_binpath"], flavor, params["timeout"])
+        client = Client(variables["pbsserver_binpath"], flavor, params["timeout"] if params["timeout"] > 0 else 60)
         flavor, live = client.flavor, client.state()
         state = live if live["server"] else None
     except (NotInstalled, ServerDown):
@@ -53,7 +53,7 @@ def validate(params: Params, findings: Findings) -> Plan:
 def _check_filter(variables: site.Variables, findings: Findings) -> None:
     """Find a syntax error before the packages are installed. They may bring the interpreter."""
     found = Findings(check_mode=True)
-    content = settings.parse(variables, TORQUE, found, site.PREFIX).submitfilter
+    content = site.file_settings(variables, TORQUE, Findings()).submitfilter
     if content:
         scripts.check({"pbsserver_submitfilter": content}, found)
     findings.faults.extend(found.faults)

@@ -3,7 +3,7 @@
 """The names of queues, nodes and resources: which are legal, and ranges of nodes."""
 
 import re
-from typing import Dict, Iterable, List
+from typing import List
 
 from .. import hostlist
 from ..errors import HpcError
@@ -54,12 +54,3 @@ def expand(text: str) -> List[str]:
     hidden = re.sub(r"\[([0-9]+)\]", "\u27e6\\1\u27e7", text)
     names = hostlist.expand(hidden, MAX_OBJECTS, MAX_OBJECTS)
     return names if hidden == text else [name.replace("\u27e6", "[").replace("\u27e7", "]") for name in names]
-
-
-def ranges(names: Iterable[str]) -> List[str]:
-    """Fold node names by the number that ends their first label, as in ``n[01-16].example.org``."""
-    by_domain: Dict[str, List[str]] = {}
-    for name in names:
-        label, dot, domain = name.partition(".")
-        by_domain.setdefault(dot + domain, []).append(label)
-    return [item + domain for domain, labels in by_domain.items() for item in hostlist.ranges(labels)]

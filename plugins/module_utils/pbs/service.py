@@ -17,33 +17,33 @@ UNITS = {TORQUE: "pbs_server", OPENPBS: "pbs"}
 
 
 def plan(params: Params, findings: Findings) -> Plan:
-    result = Plan()
+    planned = Plan()
     client: Optional[Client] = None
     try:
         client = connect(params)
     except NotInstalled as error:
         findings.missing("", str(error))
-        result.changes.append("PBS is not installed")
-        result.steps.append(cannot_run(error))
+        planned.changes.append("PBS is not installed")
+        planned.steps.append(cannot_run(error))
     flavor = client.flavor if client else OPENPBS if params["flavor"] == OPENPBS else TORQUE
     wanted = settings.parse(params, flavor, findings)
     findings.refuse_if_faulty()
     path = wanted.pbsroot or (home.locate(client) if client else home.USUAL[flavor])
-    directory = home.Home(result, path, flavor, wanted, findings)
+    directory = home.Home(planned, path, flavor, wanted, findings)
     renamed = directory.server_name()
     changed = directory.environment() or renamed
     if flavor == TORQUE:
         directory.submit_filter()
-    result.result.update(flavor=flavor, pbsroot=path, restarted=False, started=False)
+    planned.result.update(flavor=flavor, pbsroot=path, restarted=False, started=False)
     if client and params["manage_service"]:
-        _plan_daemons(result, client, params, findings, renamed, changed)
+        _plan_daemons(planned, client, params, findings, renamed, changed)
     elif client and changed:
         findings.warn("", "The server reads its environment and its name only when it starts, so restart it.")
-    return result
+    return planned
 
 
 def _plan_daemons(
-    result: Plan, client: Client, params: Params, findings: Findings, renamed: bool, changed: bool
+    planned: Plan, client: Client, params: Params, findings: Findings, renamed: bool, changed: bool
 ) -> None:
     def why_not_ready() -> str:
         try:
@@ -52,19 +52,19 @@ def _plan_daemons(
             return str(error)
         return ""
 
-    unit = Unit(result, params["service"] or UNITS[client.flavor], findings, "service")
+    unit = Unit(planned, params["service"] or UNITS[client.flavor], findings, "service")
     creating = False
     if client.flavor == TORQUE:
         # It finds the server for every command, and reads the server's name only when it starts.
-        authenticator = Unit(result, "trqauthd", findings, "service")
+        authenticator = Unit(planned, "trqauthd", findings, "service")
         if authenticator.state.installed:
             authenticator.keep_running(renamed, watch=Watch(settle=0.5))
         if not unit.state.running:
-            creating = Database(client, result.result["pbsroot"], params["wait"]).plan(result, findings)
+            creating = Database(client, planned.result["pbsroot"], params["wait"]).plan(planned, findings)
     if not (unit.state.running or creating) and client.answers():
         message = (
             f"a PBS server answers, but {unit.name} is not running; stop that server, or set manage_service to false"
         )
         findings.fault("service", message)
     outcome = unit.keep_running(changed, watch=Watch(ready=why_not_ready, seconds=params["wait"]))
-    result.result.update(restarted=outcome.restarted, started=outcome.started)
+    planned.result.update(restarted=outcome.restarted, started=outcome.started)

@@ -5,9 +5,9 @@
 import re
 from typing import Any, Dict, Mapping, NamedTuple, Optional
 
-from .. import scripts
+from .. import scripts, specs, values
 from ..errors import Findings
-from ..values import absolute_path
+from ..systemd import names
 from .declaration import mapping, switch, within
 from .table import OPENPBS
 
@@ -16,6 +16,7 @@ Environment = Dict[str, Optional[str]]
 HEADER = "# Managed by Ansible (batchyard.hpc.pbsserver)\n"
 #: Tells the role's own SUBMITFILTER line from one that a site wrote.
 OUR_LINE = "# The next line is managed by Ansible (batchyard.hpc.pbsserver)"
+LONGEST_WAIT = 1_000_000
 _FILTER_LINE = re.compile(r"\s*SUBMITFILTER\s+(\S*)")
 _HOST = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,254}"
 
@@ -30,24 +31,30 @@ class Settings(NamedTuple):
     ignoretorquecfg: bool
 
 
-def parse(data: Mapping[str, Any], flavor: str, findings: Findings, prefix: str = "") -> Settings:
-    """``prefix`` starts each key of the data."""
-    root, name, script = (data.get(prefix + key) for key in ("pbsroot", "server_name", "submitfilter"))
+def parse(data: Mapping[str, Any], flavor: str, findings: Findings) -> Settings:
+    """The options of pbs_service."""
+    # The role takes 0 for the default.
+    limits = specs.options(data, {"wait": {"type": "int"}, "timeout": {"type": "int"}}, "", findings)
+    for option in filter(limits.get, limits):
+        values.seconds(limits, option, findings, most=LONGEST_WAIT)
+    if data.get("service"):
+        names.service(str(data["service"]), "service", findings)
+    root, name, script = (data.get(key) for key in ("pbsroot", "server_name", "submitfilter"))
     name = str(name or "").strip()
     if name and not re.fullmatch(_HOST if flavor == OPENPBS else rf"{_HOST}(:[0-9]+)?(,{_HOST}(:[0-9]+)?)*", name):
-        findings.fault(prefix + "server_name", f"expected a host name, got {name[:80]!r}")
+        findings.fault("server_name", f"expected a host name, got {name[:80]!r}")
         name = ""
     content = scripts.clean(str(script or "").encode("utf-8", "replace"))
     if content and flavor == OPENPBS:
-        findings.fault(prefix + "submitfilter", "OpenPBS has no submit filter; its equivalent is a queuejob hook")
+        findings.fault("submitfilter", "OpenPBS has no submit filter; its equivalent is a queuejob hook")
     elif content:
-        scripts.check_form(content, prefix + "submitfilter", findings)
+        scripts.check_form(content, "submitfilter", findings)
     return Settings(
-        absolute_path(root, prefix + "pbsroot", findings) if root else "",
+        values.absolute_path(root, "pbsroot", findings) if root else "",
         name,
-        _environment(data.get(prefix + "env"), prefix + "env", findings),
+        _environment(data.get("env"), "env", findings),
         content,
-        switch(data.get(prefix + "ignoretorquecfg"), prefix + "ignoretorquecfg", findings),
+        switch(data.get("ignoretorquecfg"), "ignoretorquecfg", findings),
     )
 
 

@@ -5,9 +5,10 @@
 from functools import partial
 from typing import Any, Dict, List, Mapping, Optional, Tuple
 
+from .. import hostlist, roles
 from ..errors import Finding, Findings
 from ..values import absolute_path
-from . import names, quattor, settings, target
+from . import quattor, settings, target
 from .comparison import Comparison, compare, compare_with_nothing
 from .declaration import Declaration, Reader, Switches, switch
 from .schema import Schema
@@ -71,6 +72,13 @@ def judge(variables: Variables, flavor: str, state: Optional[State], findings: F
     return comparison
 
 
+def file_settings(variables: Variables, flavor: str, findings: Findings) -> settings.Settings:
+    """What the role hands to pbs_service."""
+    params = roles.ROLES["pbsserver"].options(variables)
+    findings.names.update(roles.variable_names(params))
+    return settings.parse(params, flavor, findings)
+
+
 def _origin(variables: Variables, place: str) -> str:
     return quattor.place_in_tree(place) if variables.get(quattor.ROOT) else place
 
@@ -82,7 +90,7 @@ def _declare(variables: Variables, state: State, findings: Findings) -> Tuple[Sc
     def given(name: str) -> Any:
         return variables.get(PREFIX + name)
 
-    settings.parse(variables, state.flavor, findings, PREFIX)
+    file_settings(variables, state.flavor, findings)
     plain = Switches(allow_empty=flag("allow_empty"))
     resources = Reader(Schema(state), findings).objects("resource", given("resources"), plain, PREFIX + "resources")
     schema = Schema(state, resources.types(state["resource"]) if resources.objects else None)
@@ -143,5 +151,5 @@ def _nodes(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
     return {
         item: {"state": "absent"} if group[0].delete else _entry(schema, group[0])
         for group in alike.values()
-        for item in names.ranges(change.name for change in group)
+        for item in hostlist.full_ranges(change.name for change in group)
     }

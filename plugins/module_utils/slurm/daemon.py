@@ -10,9 +10,7 @@ from typing import Callable, Iterator, List, Optional
 
 from .. import files
 from ..change import Plan
-from ..entry import Params
 from ..errors import Finding, Findings, HpcError
-from ..runtime import wait_until
 from ..systemd.restart import Watch
 from .conf import includes, keys
 from .conf.text import Line
@@ -24,7 +22,7 @@ RETRY = {"Restart": "on-failure", "RestartSec": 5}
 Ping = Callable[[], object]
 
 
-def silence(ping: Ping) -> Optional[str]:
+def why_silent(ping: Ping) -> Optional[str]:
     """Why the daemon does not answer, or None if it does."""
     try:
         ping()
@@ -33,15 +31,8 @@ def silence(ping: Ping) -> Optional[str]:
     return None
 
 
-def await_answer(name: str, ping: Ping, seconds: float) -> None:
-    if not wait_until(lambda: not silence(ping), seconds, 0.25):
-        raise HpcError(f"{name} no longer answers: {silence(ping)}")
-
-
-def watch(ping: Ping, params: Params, findings: Findings) -> Watch:
-    if not params["wait"] or not 1 <= params["wait"] <= 3600:
-        findings.fault("wait", f"expected 1 to 3600 seconds, got {params['wait']}")
-    return Watch(ready=lambda: silence(ping), seconds=params["wait"], settle=0)
+def watch(ping: Ping, seconds: float) -> Watch:
+    return Watch(ready=partial(why_silent, ping), seconds=seconds, settle=0)
 
 
 def site_written(path: str, findings: Findings) -> List[Line]:
@@ -60,11 +51,10 @@ def scripts_without_match(lines: List[Line], kinds: keys.Spellings, check_mode: 
 
 def plan_directory(plan: Plan, path: str, wanted: files.Entry, place: str, findings: Findings) -> None:
     """Plan a directory that a daemon fills. Undoing a new one also removes what the failed start left in it."""
-    if files.plan_path(plan, path, wanted, place, findings) and not os.path.lexists(path):
-        plan.steps[-1] = plan.steps[-1]._replace(undo=partial(_remove_tree, path))
+    files.plan_path(plan, path, wanted, place, findings, undo=None if os.path.lexists(path) else partial(_remove, path))
 
 
-def _remove_tree(path: str) -> None:
+def _remove(path: str) -> None:
     if os.path.isdir(path):
         shutil.rmtree(path)
 

@@ -4,40 +4,45 @@
 
 import base64
 import os
-from typing import Any, Optional
+from typing import Any, Dict, Mapping, Optional
 
-from .. import commands, files, values
+from .. import commands, files, roles, values
 from ..change import Plan
-from ..entry import Params
+from ..entry import FOR_ROLE, Params
 from ..errors import Findings
 from ..systemd import systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
 
+ARGUMENTS: Dict[str, Dict[str, Any]] = {
+    **FOR_ROLE,
+    "key": {"type": "str", "no_log": True},
+    "force": {"type": "bool", "default": False},
+}
 KEY_PATH = "/etc/munge/munge.key"
 #: munged sets only the lower bound. mungekey stops at 1,024 bytes, but keys made with dd are often longer.
 SHORTEST_KEY, LONGEST_KEY = 32, 65_536
 
 
-def decode_key(text: Any, place: str, findings: Findings) -> Optional[bytes]:
+def declare(params: Mapping[str, Any], findings: Findings) -> Optional[bytes]:
     """The key's bytes, or None if none is given. No message shows any part of it."""
-    compact = "".join(values.clean_text(str(text or "")).split())
+    compact = "".join(values.clean_text(str(params["key"] or "")).split())
     if not compact:
-        findings.warn(place, "none is given, so each host keeps its own; Slurm works only if they are all the same")
+        findings.warn("key", "none is given, so each host keeps its own; Slurm works only if they are all the same")
         return None
     try:
         key = base64.b64decode(compact, validate=True)
     except ValueError:
-        findings.fault(place, "is not base64; `base64 -w0 /etc/munge/munge.key` prints a key in that form")
+        findings.fault("key", "is not base64; `base64 -w0 /etc/munge/munge.key` prints a key in that form")
         return None
     if not SHORTEST_KEY <= len(key) <= LONGEST_KEY:
-        findings.fault(place, f"decodes to {len(key)} bytes, and a key has {SHORTEST_KEY} to {LONGEST_KEY:,}")
+        findings.fault("key", f"decodes to {len(key)} bytes, and a key has {SHORTEST_KEY} to {LONGEST_KEY:,}")
     return key
 
 
 def plan(params: Params, findings: Findings) -> Plan:
     planned = Plan()
-    key = decode_key(params["key"], "key", findings)
+    key = declare(params, findings)
     findings.refuse_if_faulty()
     unit = Unit(planned, "munge", findings)
     current = files.read(os.path.realpath(KEY_PATH))
@@ -45,7 +50,7 @@ def plan(params: Params, findings: Findings) -> Plan:
         findings.missing("key", f"none is given, and this host has no {KEY_PATH}")
     elif key is not None:
         owner = values.user_id("munge", "key", findings), values.group_id("munge", "key", findings)
-        files.plan_path(planned, KEY_PATH, files.Entry(files.FILE, key, 0o400, *owner), "key", findings, secret=True)
+        files.plan_path(planned, KEY_PATH, files.Entry(files.FILE, key, 0o400, *owner), "key", findings, files.hide)
     new_key = key is not None and (current is None or current.content != key)
     if new_key and current and not params["force"]:
         _guard_key_in_use(findings)
@@ -56,12 +61,13 @@ def plan(params: Params, findings: Findings) -> Plan:
 
 def _guard_key_in_use(findings: Findings) -> None:
     """No host can tell a planned new key from a wrong one. Check mode only warns, so that drift is reported."""
-    running = [name for name in ("slurmctld", "slurmd") if systemctl.state(f"{name}.service").active]
+    daemons = [role.daemon for role in roles.ROLES.values() if role.needs_munge and role.daemon]
+    running = [name for name in daemons if systemctl.state(f"{name}.service").active]
     if running:
         (findings.warn if findings.check_mode else findings.fault)(
             "munge_key",
             f"is not the key that {running[0]} is using here, and would cut this host off from all that keep that one."
-            " Give the cluster's key. To change it on every host, or to mend this one, set munge_force",
+            " Give the cluster's key. To change it on every host, or to fix this one, set munge_force",
         )
 
 

@@ -22,7 +22,7 @@ _STATE = re.compile(r"^   State=(\S+)", re.MULTILINE)
 _REASON = re.compile(r"^   Reason=(.*?)(?: \[[^][@]*@[^][]*\])?((?:\n {10}.*)*)$", re.MULTILINE)
 
 
-class Service(NamedTuple):
+class Closure(NamedTuple):
     """Which of DOWN, DRAIN and FAIL keep jobs off a node, and why."""
 
     flags: FrozenSet[str] = frozenset()
@@ -32,12 +32,12 @@ class Service(NamedTuple):
         return f"{'+'.join(sorted(self.flags)).lower()} ({self.reason})" if self.flags else "in service"
 
 
-class Node(NamedTuple):
-    service: Service
+class NodeState(NamedTuple):
+    closure: Closure
     busy: bool
 
 
-def parse_nodes(listing: str) -> Dict[str, Node]:
+def parse_nodes(listing: str) -> Dict[str, NodeState]:
     """Read the output of ``scontrol show nodes``."""
     nodes = {}
     pieces = re.split(r"^NodeName=(\S+)", listing, flags=re.MULTILINE)
@@ -47,15 +47,15 @@ def parse_nodes(listing: str) -> Dict[str, Node]:
             raise HpcError(f"scontrol shows no state for {name}")
         flags = frozenset(re.findall(r"[A-Z_]+", state.group(1)))
         text = "".join(reason.groups()).replace("\n" + " " * 10, "\n") if reason else ""
-        service = Service(flags & OUT_OF_SERVICE, text) if flags & OUT_OF_SERVICE else Service()
-        nodes[name] = Node(service, bool(flags & WITH_JOBS))
+        closure = Closure(flags & OUT_OF_SERVICE, text) if flags & OUT_OF_SERVICE else Closure()
+        nodes[name] = NodeState(closure, bool(flags & WITH_JOBS))
     return nodes
 
 
 class Controller(NamedTuple):
     conf: Optional[str]
 
-    def nodes(self) -> Dict[str, Node]:
+    def nodes(self) -> Dict[str, NodeState]:
         return parse_nodes(programs.node_records(self.conf))
 
     def update(self, names: List[str], state: str, reason: str) -> None:
@@ -89,7 +89,7 @@ def parse_reason(value: Any, findings: Findings) -> str:
     return text
 
 
-def _known(names: List[str], controller: Controller, findings: Findings) -> Dict[str, Node]:
+def _known(names: List[str], controller: Controller, findings: Findings) -> Dict[str, NodeState]:
     try:
         nodes = controller.nodes()
     except HpcError as error:
@@ -102,15 +102,15 @@ def _known(names: List[str], controller: Controller, findings: Findings) -> Dict
     return {name: nodes[name] for name in names if name in nodes}
 
 
-class _Change(NamedTuple):
+class _Update(NamedTuple):
     """Some nodes, what they were, and the reason to drain them with. With no reason, they are resumed."""
 
     controller: Controller
-    before: Dict[str, Service]
+    before: Dict[str, Closure]
     reason: str
 
-    def wanted(self, service: Service) -> Service:
-        return Service(service.flags - {"FAIL"} | {"DRAIN"}, self.reason) if self.reason else Service()
+    def wanted(self, closure: Closure) -> Closure:
+        return Closure(closure.flags - {"FAIL"} | {"DRAIN"}, self.reason) if self.reason else Closure()
 
     def step(self) -> Step:
         return Step(f"{self._verb()} {hostlist.compress(self.before)}", self._apply, self._undo)
@@ -120,7 +120,7 @@ class _Change(NamedTuple):
 
     def _apply(self) -> None:
         self.controller.update(list(self.before), self._verb(), self.reason)
-        self._read_back({name: self.wanted(service) for name, service in self.before.items()})
+        self._read_back({name: self.wanted(closure) for name, closure in self.before.items()})
 
     def _undo(self) -> None:
         for (_now, former), names in _grouped(self._differing(self.before), self.before).items():
@@ -128,11 +128,11 @@ class _Change(NamedTuple):
             self.controller.update(names, state, former.reason)
         self._read_back(self.before)
 
-    def _differing(self, wanted: Dict[str, Service]) -> Dict[str, Service]:
+    def _differing(self, wanted: Dict[str, Closure]) -> Dict[str, Closure]:
         nodes = self.controller.nodes()
-        return {name: nodes[name].service for name in wanted if name in nodes and nodes[name].service != wanted[name]}
+        return {name: nodes[name].closure for name in wanted if name in nodes and nodes[name].closure != wanted[name]}
 
-    def _read_back(self, wanted: Dict[str, Service]) -> None:
+    def _read_back(self, wanted: Dict[str, Closure]) -> None:
         problems = [
             f"{hostlist.compress(names)} is {now}, not {expected}"
             for (now, expected), names in _grouped(self._differing(wanted), wanted).items()
@@ -141,12 +141,12 @@ class _Change(NamedTuple):
             raise HpcError("; ".join(problems[:LISTED_FAULTS]))
 
 
-def _grouped(held: Dict[str, Service], wanted: Dict[str, Service]) -> Dict[Tuple[Service, Service], List[str]]:
+def _grouped(held: Dict[str, Closure], wanted: Dict[str, Closure]) -> Dict[Tuple[Closure, Closure], List[str]]:
     """The nodes that are not as wanted, by what they are and what they should be."""
-    groups: Dict[Tuple[Service, Service], List[str]] = {}
-    for name, service in held.items():
-        if service != wanted[name]:
-            groups.setdefault((service, wanted[name]), []).append(name)
+    groups: Dict[Tuple[Closure, Closure], List[str]] = {}
+    for name, closure in held.items():
+        if closure != wanted[name]:
+            groups.setdefault((closure, wanted[name]), []).append(name)
     return groups
 
 
@@ -157,17 +157,17 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     nodes = _known(names, controller, findings) if names else {}
     findings.refuse_if_faulty()
 
-    result = Plan()
-    held = {name: node.service for name, node in nodes.items()}
-    undoable, lasting = _Change(controller, {}, reason), _Change(controller, {}, reason)
+    planned = Plan()
+    held = {name: node.closure for name, node in nodes.items()}
+    undoable, lasting = _Update(controller, {}, reason), _Update(controller, {}, reason)
     for (before, after), members in _grouped(held, {name: undoable.wanted(held[name]) for name in held}).items():
         label = hostlist.compress(members)
-        result.show(label, f"{before}\n", f"{after}\n", [f"{label}: {before} becomes {after}"])
+        planned.show(label, f"{before}\n", f"{after}\n", [f"{label}: {before} becomes {after}"])
         (lasting if "DOWN" in before.flags - after.flags else undoable).before.update(dict.fromkeys(members, before))
     if undoable.before:
-        result.steps.append(undoable.step())
+        planned.steps.append(undoable.step())
     if lasting.before:
-        result.final.append(lasting.step())
-    result.result["nodes"] = hostlist.compress([*undoable.before, *lasting.before])
-    result.result["busy"] = hostlist.compress(name for name, node in nodes.items() if node.busy)
-    return result
+        planned.final.append(lasting.step())
+    planned.result["nodes"] = hostlist.compress([*undoable.before, *lasting.before])
+    planned.result["busy"] = hostlist.compress(name for name, node in nodes.items() if node.busy)
+    return planned

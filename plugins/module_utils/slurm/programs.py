@@ -6,7 +6,7 @@ import glob
 import os
 import re
 import tempfile
-from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 
 from .. import commands
 from ..errors import HpcError
@@ -18,7 +18,6 @@ RECONFIGURE_SECONDS = 120
 DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin")
 CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf")
 _SCRIPT_SETTING = re.compile(r"^(?:Task)?(?:Pro|Epi)log(?:Slurmctld)?(?:\[\d+\])? *= (/.*)$", re.MULTILINE)
-_STEP_TITLE = b"slurmstepd: ["
 
 
 class Job(NamedTuple):
@@ -170,24 +169,3 @@ def queue(conf: str) -> List[Job]:
     listing = _ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N", conf=conf)
     rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)$", listing, re.MULTILINE)
     return [Job(number, partitions.split(","), names) for number, partitions, names in rows]
-
-
-def _processes(name: str, proc: str = "/proc") -> Iterator[Tuple[int, bytes]]:
-    """Each process's id, and the start of its file of that name."""
-    for path in glob.glob(f"{proc}/[0-9]*/{name}"):
-        try:
-            with open(path, "rb") as handle:
-                yield int(path.split("/")[-2]), handle.read(4096)
-        except OSError:
-            continue  # The process has ended.
-
-
-def local_jobs(proc: str = "/proc") -> bool:
-    """Whether a job step runs on this host. With cgroup v2, an idle node too has a ``slurmstepd infinity``."""
-    return any(title.startswith(_STEP_TITLE) for _pid, title in _processes("cmdline", proc))
-
-
-def slurmd_processes() -> Set[int]:
-    """Those in the cgroup of slurmd.service, which may also hold job steps."""
-    in_unit = {pid for pid, groups in _processes("cgroup") if b":/system.slice/slurmd.service\n" in groups}
-    return in_unit & {pid for pid, status in _processes("stat") if re.match(rb"\d+ \(slurmd\) [^Z]", status)}

@@ -5,32 +5,43 @@
 import os
 import stat
 from functools import partial
-from typing import List, Set
+from typing import List, Optional, Set
 
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import Marker
-from ..systemd import restart, sections
+from ..systemd import sections
 from ..systemd.unit import Unit
 from . import daemon, programs
 from .conf import compare, guards, includes, keys, nodes
-from .conf.declaration import declare_for_roles
-from .conf.plan import Change, plan_files
+from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
+from .conf.plan import ConfChange, plan_files
 from .conf.text import Line, setting
 
+ARGUMENTS = {**SERVICE_ARGUMENTS, "scripts_on": {"type": "list", "elements": "str", "default": []}}
 RECONFIGURE_OWED = Marker("reconfigure-slurmctld")
 
 
+def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
+    """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
+    site = site or declare_for_roles(params, findings)
+    values.seconds(params, "wait", findings)
+    if params["manage_config"]:
+        _check_started_here(site.lines, findings)
+        for line in includes.not_handed_out(site.lines) if params["enable_configless"] else []:
+            findings.warn(line.place, f"configless nodes need their own {line.value}; Slurm sends only a bare name")
+    return site
+
+
 def plan(params: Params, findings: Findings) -> Plan:
-    planned = Plan()
-    path = values.absolute_path(params["path"], "path", findings)
-    unit = Unit(planned, "slurmctld", findings)
-    change = _plan_conf(planned, params, path, findings)
+    planned, site = Plan(), declare(params, findings)
+    unit, path = Unit(planned, "slurmctld", findings), site.path
+    change = plan_files(planned, site, findings) if params["manage_config"] else _site_written(path, findings)
     _check_host(change.new, findings)
     findings.refuse_if_faulty()
-    version = programs.version() if change.writes else None
+    version = change.version
     uid = values.user_id(setting(change.new, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
     if change.changed_keys and not params["force"]:
         guards.script_paths(change.old, change.new, params["scripts_on"] or [], findings)
@@ -42,32 +53,33 @@ def plan(params: Params, findings: Findings) -> Plan:
     _plan_directories(planned, change.new, uid, findings)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
 
-    action = change.action(compare.controller_restart_keys(version), version)
-    # A reconfigure goes to the primary, whose files may not be ready for it. A backup restarts instead.
-    primary = bool(nodes.own_names() & set(nodes.controllers(change.new)[:1]))
     ping = partial(programs.ping_slurmctld, path, nodes.own_names())
-    watch = daemon.watch(ping, params, findings)
-    must_restart = action == compare.RESTART or (action == compare.RECONFIGURE and not primary)
-    silent = unit.state.active and not must_restart and daemon.silence(ping)
-    outcome = unit.keep_running(must_restart, "slurmctld does not answer" if silent else "", watch)
-
-    # A restart alone tells the nodes nothing. What a running slurmd cannot follow is left for its own restart.
-    has_news = action != compare.NOTHING and bool(change.old) and primary
-    reconfigure = (has_news or RECONFIGURE_OWED.is_set()) and not change.changed_keys & keys.REJOIN.keys()
+    watch = daemon.watch(ping, params["wait"])
+    needs, pending = change.action(compare.controller_restart_keys(version)), RECONFIGURE_OWED.is_set()
+    primary = bool(change.old and nodes.own_names() & set(nodes.controllers(change.new)[:1]))
+    restart, reconfigure = compare.controller_actions(needs, change.changed_keys, primary, pending)
+    silent = unit.state.active and not restart and daemon.why_silent(ping)
+    done = unit.keep_running(restart, "slurmctld does not answer" if silent else "", watch)
     if reconfigure:
-        _plan_reconfigure(planned, path, ping, watch)
-    planned.result.update(restarted=outcome.restarted, reconfigured=reconfigure)
+        planned.changes += ["slurmctld has not been reconfigured since its files changed"] if pending else []
+        work = Step("reconfigure Slurm", partial(programs.reconfigure, path))
+        unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(daemon.why_silent(ping)))
+    planned.result.update(restarted=done.restarted, reconfigured=reconfigure)
     return planned
 
 
-def _plan_conf(planned: Plan, params: Params, path: str, findings: Findings) -> Change:
-    if params["manage_config"]:
-        declaration = declare_for_roles(params, findings)
-        for line in includes.not_handed_out(declaration.lines) if params["enable_configless"] else []:
-            findings.warn(line.place, f"configless nodes need their own {line.value}; Slurm sends only a bare name")
-        return plan_files(planned, declaration, path, findings)
+def _site_written(path: str, findings: Findings) -> ConfChange:
     lines = daemon.site_written(path, findings)
-    return Change(lines, lines, set(), other_files=False, writes=False)
+    return ConfChange(lines, lines, set(), [])
+
+
+def _check_started_here(lines: List[Line], findings: Findings) -> None:
+    for line in (line for line in lines if line.key in ("slurmctldhost", "controlmachine") and "," in line.value):
+        findings.fault(
+            line.place,
+            "hosts joined by commas leave it to a cluster manager to start slurmctld on one of them, and this would"
+            " start it on each. For a primary and its backups give a list; under a cluster manager use slurm_conf",
+        )
 
 
 def _check_host(lines: List[Line], findings: Findings) -> None:
@@ -76,12 +88,7 @@ def _check_host(lines: List[Line], findings: Findings) -> None:
     if controllers and not names & set(controllers):
         own = max(names - {"localhost"} or names)
         findings.fault("slurm_config.SlurmctldHost", f"names {', '.join(controllers)}, but this host is {own}")
-    for line in (line for line in lines if line.key in ("slurmctldhost", "controlmachine") and "," in line.value):
-        findings.fault(
-            line.place,
-            "hosts joined by commas leave it to a cluster manager to start slurmctld on one of them, and this would"
-            " start it on each. For a primary and its backups give a list; under a cluster manager use slurm_conf",
-        )
+    _check_started_here(lines, findings)
     no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
     if no_partition and (programs.version() or keys.NEWEST) < keys.NO_PARTITION:
         findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
@@ -102,28 +109,3 @@ def _plan_directories(planned: Plan, lines: List[Line], uid: int, findings: Find
         wanted = files.Entry(files.DIRECTORY, b"", mode, uid, gid)
         daemon.plan_directory(planned, state, wanted, "slurm_config.StateSaveLocation", findings)
     daemon.plan_log_directory(planned, setting(lines, "slurmctldlogfile"), uid, gid, findings)
-
-
-def _plan_reconfigure(planned: Plan, path: str, ping: daemon.Ping, watch: restart.Watch) -> None:
-    was_owed = RECONFIGURE_OWED.is_set()
-    tried = []
-
-    def deliver() -> None:
-        tried.append(True)
-        programs.reconfigure(path)
-        daemon.await_answer("slurmctld", ping, watch.seconds)
-        RECONFIGURE_OWED.clear()
-
-    def take_back() -> None:
-        if tried:
-            if daemon.silence(ping):
-                restart.start("slurmctld.service", watch)
-            deliver()
-        elif not was_owed:
-            RECONFIGURE_OWED.clear()
-
-    if was_owed:
-        planned.changes.append("slurmctld has not been reconfigured since its files changed")
-    planned.steps.insert(0, Step(f"set {RECONFIGURE_OWED.path}", RECONFIGURE_OWED.set))
-    planned.steps.append(Step("reconfigure Slurm", deliver))
-    planned.recovery.append(Step("reconfigure Slurm with the old files", take_back))

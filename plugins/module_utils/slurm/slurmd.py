@@ -8,7 +8,7 @@ import re
 import signal
 import socket
 from functools import partial
-from typing import Iterator, List, Set
+from typing import Iterator, List, Optional, Set
 
 from .. import files, values
 from ..change import Plan, Step
@@ -17,40 +17,64 @@ from ..errors import Finding, Findings, HpcError
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
-from . import daemon, programs, slurmd_options
-from .conf import compare, guards, includes, keys, nodes
+from . import daemon, processes, programs, slurmd_options
+from .conf import guards, includes, keys, nodes
+from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.text import Line, setting
 from .slurmd_conf import NodeConf, plan_conf, spool_directory
 
+ARGUMENTS = {
+    **SERVICE_ARGUMENTS,
+    "configless": {"type": "bool", "default": True},
+    "conf_server": {"type": "str"},
+    "options": {"type": "str"},
+    "spool_dir": {"type": "str"},
+    "user": {"type": "str"},
+    "group": {"type": "str"},
+    "limits": {"type": "dict"},
+}
 UNIT = "slurmd.service"
 # slurmd's own words for either cause are "failed to fetch remote configs".
-FIRST_START = f"start {UNIT}, which needs its controller to be up and to have the same munge key and time"
+FIRST_START = ", which needs its controller to be up and to have the same munge key and time"
+
+
+def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
+    """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
+    site = site or declare_for_roles(params, findings)
+    values.seconds(params, "wait", findings)
+    slurmd_options.check(params["options"] or "", (params["configless"] and params["conf_server"]) or "", findings)
+    sections.render({"Service": params["limits"]}, "slurmd_limits", findings)
+    is_whole = params["manage_config"] and not setting(site.lines, "include")
+    spool_directory(params["spool_dir"], site.lines if is_whole else [], findings)
+    hands_out = "enable_configless" in setting(site.lines, "slurmctldparameters").lower()
+    if params["manage_config"] and params["configless"] and not hands_out:
+        findings.fault("slurmd_configless", "needs the controller to hand out its files; set slurm_enable_configless")
+    return site
 
 
 def plan(params: Params, findings: Findings) -> Plan:
-    planned = Plan()
+    planned, site = Plan(), declare(params, findings)
     unit = Unit(planned, UNIT, findings)
-    path = values.absolute_path(params["path"], "path", findings)
-    conf = plan_conf(planned, params, path, unit.state.active, findings)
+    conf = plan_conf(planned, params, site, unit.state.active, findings)
     findings.refuse_if_faulty()
     for place, harm in guards.spool_move(conf.old, conf.new):
-        if not params["force"] and programs.local_jobs():
+        if not params["force"] and processes.steps():
             findings.fault(place, f"{harm}. Wait until they end, or set slurmd_force")
     _plan_directories(planned, params, conf, findings)
 
     options_file = "/etc/default/slurmd" if os.path.exists("/etc/debian_version") else "/etc/sysconfig/slurmd"
     old_text = includes.read_text(options_file)
     server = params["conf_server"] or slurmd_options.default_server(conf.new) if params["configless"] else None
-    options = slurmd_options.wanted(old_text, (params["options"] or "").strip(), server, findings)
+    options = slurmd_options.wanted(old_text, (params["options"] or "").strip(), server)
     new_text = slurmd_options.rewrite(old_text, options)
     if new_text != old_text:
         files.plan_path(planned, options_file, files.Entry(files.FILE, new_text.encode(), 0o644), "options", findings)
     _plan_drop_in(unit, params, conf, findings)
 
     ping = partial(programs.ping_slurmd, conf.path)
-    watch = daemon.watch(ping, params, findings)
-    must_restart = new_text != old_text or conf.action == compare.RESTART
-    silent = unit.state.active and not must_restart and not wait_until(lambda: not daemon.silence(ping), 2, 0.5)
+    watch = daemon.watch(ping, params["wait"])
+    must_restart = new_text != old_text or conf.action == restart.RESTART
+    silent = unit.state.active and not must_restart and not wait_until(lambda: not daemon.why_silent(ping), 2, 0.5)
     if must_restart and not planned.changes:
         planned.changes.append("slurmd runs with settings that only a restart can change")
     # A configless slurmd that could not start keeps its settings, and tries until the controller is there.
@@ -58,12 +82,13 @@ def plan(params: Params, findings: Findings) -> Plan:
     if not unit.state.active and _strays(unit.state):
         planned.changes.append("a slurmd runs that systemd has lost track of")
         planned.steps.append(Step("end the slurmd that systemd has lost track of", partial(_end_strays, watch.seconds)))
-    outcome = unit.keep_running(must_restart, "slurmd does not answer" if silent else "", watch, undo)
-    if not undo and planned.final:
-        planned.final[-1] = planned.final[-1]._replace(what=FIRST_START)
-    reload = conf.action == compare.RECONFIGURE and not (outcome.restarted or outcome.started)
+    start = watch if undo else watch._replace(hint=FIRST_START)
+    outcome = unit.keep_running(must_restart, "slurmd does not answer" if silent else "", start, undo)
+    reload = conf.action == restart.RELOAD and not (outcome.restarted or outcome.started)
     if reload:
-        _plan_reload(planned, ping, watch)
+        # If the run dies before the reload, the next one restarts slurmd.
+        work = Step("make slurmd read its files", partial(_reload, ping))
+        unit.reload(work, watch, restart.owed(UNIT), partial(_end_strays, watch.seconds))
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
         _check_servers(slurmd_options.server(options), findings)
     for finding in _misfits(conf.new, options, findings.check_mode):
@@ -97,47 +122,27 @@ def _plan_drop_in(unit: Unit, params: Params, conf: NodeConf, findings: Findings
     unit.drop_in("batchyard", sections.render(settings, "slurmd_limits", findings))
 
 
-def _plan_reload(planned: Plan, ping: daemon.Ping, watch: restart.Watch) -> None:
-    """If the run dies before the reload, the next one restarts slurmd."""
-    marker = restart.owed(UNIT)
-    tried = []
-
-    def reload() -> None:
-        tried.append(True)
-        systemctl.do("reload", UNIT)
-        # The signal only starts the reload, so one answer proves nothing.
-        wait_until(lambda: daemon.silence(ping), 1, 0.25)
-        daemon.await_answer("slurmd", ping, watch.seconds)
-        state = systemctl.state(UNIT)
-        if not state.active:
-            raise HpcError(f"it did not stay up. {restart.describe(state)}")
-        marker.clear()
-
-    def take_back() -> None:
-        if tried:
-            _end_strays(watch.seconds)
-            restart.start(UNIT, watch)
-        marker.clear()
-
-    planned.steps.insert(0, Step(f"set {marker.path}", marker.set))
-    planned.steps.append(Step("make slurmd read its files", reload))
-    planned.recovery.append(Step("restart slurmd with the old files", take_back))
+def _reload(ping: daemon.Ping) -> None:
+    systemctl.do("reload", UNIT)
+    # The signal only starts the reload, so one answer proves nothing.
+    wait_until(lambda: daemon.why_silent(ping), 1, 0.25)
 
 
 def _strays(state: systemctl.State) -> Set[int]:
     """Since 23.11 a reconfigure hands over to a new process. If the old one dies meanwhile, the new one is left
     outside systemd's control, and keeps the port from every slurmd that systemd starts.
     """
-    return programs.slurmd_processes() - {state.main_pid}
+    return processes.daemons_in_unit() - {state.main_pid}
 
 
-def _end_strays(seconds: float) -> None:
+def _end_strays(seconds: float) -> bool:
     strays = _strays(systemctl.state(UNIT))
     for pid in strays:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGTERM)
-    if not wait_until(lambda: not strays & programs.slurmd_processes(), seconds):
+    if not wait_until(lambda: not strays & processes.daemons_in_unit(), seconds):
         raise HpcError(f"slurmd (process {min(strays)}) did not end within {seconds:g} seconds")
+    return True
 
 
 def _check_servers(servers: str, findings: Findings) -> None:

@@ -10,9 +10,11 @@ from ..change import Plan
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
+from ..systemd.restart import NOTHING, RESTART
 from . import daemon, programs
-from .conf import checks, compare, guards, includes, keys, nodes, text
-from .conf.declaration import Declaration, declare, declare_for_roles
+from .conf import compare, guards, includes, keys, nodes, table, text
+from .conf.declaration import Declaration
+from .conf.judge import judge
 from .conf.plan import plan_files, plan_removal
 from .conf.text import Line
 
@@ -26,33 +28,23 @@ class NodeConf(NamedTuple):
     path: str
     old: List[Line]
     new: List[Line]
-    action: str = compare.NOTHING
+    action: str = NOTHING
     #: Kept in the drop-in, so that a new value restarts slurmd.
     digest: str = ""
 
 
-def plan_conf(plan: Plan, params: Params, path: str, running: bool, findings: Findings) -> NodeConf:
+def plan_conf(plan: Plan, params: Params, site: Declaration, running: bool, findings: Findings) -> NodeConf:
     if not params["manage_config"]:
-        return _site_written(params, path, findings)
-    declaration = declare_for_roles(params, findings)
+        lines = includes.load(FETCHED) if params["configless"] else daemon.site_written(site.path, findings)
+        return NodeConf(FETCHED if params["configless"] else site.path, lines, lines or site.lines)
     if params["configless"]:
-        return _fetched(plan, declaration, path, running, findings)
-    change = plan_files(plan, declaration, path, findings)
-    version = programs.version()
-    old = change.old or includes.load(FETCHED)
+        return _fetched(plan, site, running, findings)
+    change = plan_files(plan, site, findings, on_node=True)
+    version = change.version or programs.version()
     # On the controller's own host, or in a shared directory, the files are already new, and only the digest tells.
-    digest = _digest(change.new, declaration, version)
-    return NodeConf(path, old, change.new, change.action(compare.node_restart_keys(version), version), digest)
-
-
-def _digest(lines: List[Line], declaration: Declaration, version: Optional[keys.Version]) -> str:
-    others = [text.join(each or []) for each in (declaration.gres, declaration.cgroup)]
-    return compare.restart_digest(lines, others, version)
-
-
-def check_configless(lines: List[Line], findings: Findings) -> None:
-    if "enable_configless" not in text.setting(lines, "slurmctldparameters").lower():
-        findings.fault("slurmd_configless", "needs the controller to hand out its files; set slurm_enable_configless")
+    digest = compare.restart_digest(change.new, site, version)
+    action = change.action(compare.node_restart_keys(version))
+    return NodeConf(site.path, change.old or includes.load(FETCHED), change.new, action, digest)
 
 
 def spool_directory(given: Optional[str], lines: List[Line], findings: Findings) -> str:
@@ -63,20 +55,9 @@ def spool_directory(given: Optional[str], lines: List[Line], findings: Findings)
     return spool
 
 
-def _site_written(params: Params, path: str, findings: Findings) -> NodeConf:
-    lines = includes.load(FETCHED) if params["configless"] else daemon.site_written(path, findings)
-    # Until a configless node has fetched its files, slurm_config is all that we know.
-    return NodeConf(
-        FETCHED if params["configless"] else path, lines, lines or declare(params, findings, "slurm_").lines
-    )
-
-
-def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, findings: Findings) -> NodeConf:
+def _fetched(plan: Plan, declaration: Declaration, running: bool, findings: Findings) -> NodeConf:
     """The controller pushes each change, but cannot tell slurmd to restart, nor reach one that has old ports."""
-    wanted = declaration.lines
-    checks.slurm_conf(wanted, declaration.place, findings, complete=not text.values(wanted, "include"))
-    findings.refuse_if_faulty()
-    check_configless(wanted, findings)
+    wanted, path, version = declaration.lines, declaration.path, programs.version()
     for line in includes.not_handed_out(wanted):
         if "%" not in line.value and not os.path.isfile(os.path.join(os.path.dirname(FETCHED), line.value)):
             findings.missing(line.place, f"{line.value} is not on this node, and the controller sends only a bare name")
@@ -87,6 +68,11 @@ def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, fin
         return text.parse(includes.read_text(FETCHED), FETCHED, Findings())
 
     old = fetched()
+    if compare.changed_keys(old, wanted) or findings.faults:
+        judge(declaration, wanted, version, findings)
+    else:
+        declaration.check_beside(version, findings)
+    findings.refuse_if_faulty()
     differences = compare.changed_keys(old, wanted) if running and old else set()
     cut_off = bool(differences & keys.REJOIN.keys())
     lines = wanted
@@ -94,13 +80,13 @@ def _fetched(plan: Plan, declaration: Declaration, path: str, running: bool, fin
     if awaited and not wait_until(lambda: not compare.changed_keys(fetched(), wanted), DELIVERY_SECONDS, 0.25):
         findings.warn(declaration.place, "differs from what the controller has sent; run the slurmctld role")
         lines = fetched()
-    digest = _digest(lines, declaration, programs.version())
+    digest = compare.restart_digest(lines, declaration, version)
     old = old or includes.load(path)
-    return NodeConf(FETCHED, old, lines, compare.RESTART if cut_off else compare.NOTHING, digest)
+    return NodeConf(FETCHED, old, lines, RESTART if cut_off else NOTHING, digest)
 
 
 def _plan_leftovers(plan: Plan, path: str, findings: Findings) -> None:
-    for name in ("gres.conf", "cgroup.conf"):
-        plan_removal(plan, os.path.join(os.path.dirname(path), name))
+    for file in table.BESIDE:
+        plan_removal(plan, os.path.join(os.path.dirname(path), file.name))
     if os.path.exists(path) and not plan_removal(plan, path):
         findings.warn("slurmd_configless", f"commands on this node obey {path}, not the controller; remove that file")

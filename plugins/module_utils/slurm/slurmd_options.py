@@ -32,12 +32,15 @@ def server(options: str) -> str:
     return str(["", *_CONF_SERVER.findall(options)][-1])
 
 
-def wanted(text: str, given: str, conf_server: Optional[str], findings: Findings) -> str:
-    """The options: the given ones or else the host's own, with our ``conf_server``. None means not configless."""
-    if re.search(r'[\x00-\x1f"\\$`]', given):
+def check(given: str, conf_server: str, findings: Findings) -> None:
+    if re.search(r'[\x00-\x1f"\\$`]', given.strip()):
         findings.fault("slurmd_options", "must be one line with no double quote, backslash, $ or backtick")
-    if not re.fullmatch(r"[\w.:,\[\]-]*", conf_server or ""):
+    if not re.fullmatch(r"[\w.:,\[\]-]*", conf_server):
         findings.fault("slurmd_conf_server", f"expected host or host:port, got {conf_server!r}")
+
+
+def wanted(text: str, given: str, conf_server: Optional[str]) -> str:
+    """The options: the given ones or else the host's own, with our ``conf_server``. None means not configless."""
     options = given or current(text)
     conf_server = None if conf_server is None else conf_server or server(options)
     if server(options) == (conf_server or ""):

@@ -5,11 +5,10 @@
 import contextlib
 import os
 import re
-from functools import partial
 from typing import Iterable, List, Optional, Set, Tuple
 
 from .. import files
-from ..change import Plan, Step
+from ..change import Plan
 from ..errors import Findings
 from . import names, unitfile
 from .systemctl import State, read_text
@@ -28,38 +27,11 @@ def plan_file(plan: Plan, path: str, source: Optional[Text], mode: int, findings
     """Plan a unit file or drop-in, or its removal, with no secret in the diff. Say whether its text changes."""
     before = files.read(path)
     after = files.Entry(files.FILE, source.text.encode(), mode) if source else None
-    if before == after:
-        return False
     if before and before.kind not in (files.FILE, files.LINK):
         findings.fault(source.place if source else "", f"{path} must be a file, but it is a {before.kind}")
         return False
-    old, new = _describe(before), _describe(after)
-    plan.show(path, old, new + "(a hidden value differs)\n" if old == new else new)
-    if before and after and (before.kind, before.content) == (after.kind, after.content):
-        # In place: a new modification time would make the unit look unloaded and its process stale.
-        plan.steps.append(Step(f"set the mode of {path}", partial(_own, path, after), partial(_own, path, before)))
-        return False
-    step = files.step(path, before, after)
-    plan.steps.append(step._replace(undo=partial(_restore, path, before, os.lstat(path))) if before else step)
-    return True
-
-
-def _restore(path: str, entry: files.Entry, info: os.stat_result) -> None:
-    """Put a file back with its old time, so that a process that was never stopped does not look stale."""
-    if files.read(path) != entry:
-        files.put(path, entry)
-        os.utime(path, ns=(info.st_atime_ns, info.st_mtime_ns), follow_symlinks=False)
-
-
-def _describe(entry: Optional[files.Entry]) -> str:
-    if entry is None:
-        return ""
-    return files.describe(entry._replace(content=unitfile.masked(entry.content.decode("utf-8", "replace")).encode()))
-
-
-def _own(path: str, entry: files.Entry) -> None:
-    os.chown(path, entry.uid, entry.gid)
-    os.chmod(path, entry.mode)
+    files.plan_entry(plan, path, before, after, unitfile.masked)
+    return (before and (before.kind, before.content)) != (after and (after.kind, after.content))
 
 
 def plan_drop_in(plan: Plan, path: str, source: Optional[Text], findings: Findings) -> bool:
@@ -72,7 +44,7 @@ def plan_drop_in(plan: Plan, path: str, source: Optional[Text], findings: Findin
         leftover = os.path.join(directory, files.TEMPORARY)
         if set(_neighbours(path)) <= {path, leftover}:
             for unwanted in (leftover, directory):
-                files.plan_entry(plan, unwanted, files.read(unwanted), None, secret=True)
+                files.plan_entry(plan, unwanted, files.read(unwanted), None, files.hide)
     return changed
 
 

@@ -59,6 +59,13 @@ def unit(text: str, place: str, findings: Findings) -> Name:
     return name
 
 
+def service(text: str, place: str, findings: Findings) -> str:
+    name = unit(text, place, findings)
+    if name.type != "service" or name.is_family:
+        findings.fault(place, f"expected the name of one service, got {name}")
+    return str(name)
+
+
 def drop_in(text: str, place: str, findings: Findings) -> str:
     """Return a drop-in's file name. systemd passes over a dot file, and any that does not end in ``.conf``."""
     stem = re.sub(r"\.conf$", "", text.strip())

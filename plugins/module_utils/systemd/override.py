@@ -4,14 +4,13 @@
 
 from typing import Any, Dict, Optional
 
+from .. import values
 from ..change import Plan
 from ..errors import Findings
 from . import sections, unitfile
 from .restart import Watch
 from .unit import Unit
 from .unitfile import Text
-
-LONGEST_WAIT = 3600
 
 
 def declared_text(params: Dict[str, Any], findings: Findings) -> Optional[Text]:
@@ -30,9 +29,7 @@ def declared_text(params: Dict[str, Any], findings: Findings) -> Optional[Text]:
 def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     planned = Plan()
     source = declared_text(params, findings)
-    for option, least in (("settle", 0), ("timeout", 1)):
-        if not least <= params[option] <= LONGEST_WAIT:
-            findings.fault(option, f"expected {least} to {LONGEST_WAIT} seconds, got {params[option]}")
+    settle, timeout = values.seconds(params, "settle", findings, 0), values.seconds(params, "timeout", findings)
     unit = Unit(planned, params["unit"], findings)
     if params["restart"] and not unit.name.stem:
         findings.fault("restart", f"this would restart every {unit.name} of the host; name a unit, or leave it out")
@@ -40,7 +37,7 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
         findings.warn(source.place, "[Install] does nothing until the unit is enabled again")
     path = unit.drop_in(params["name"], source)
     if params["restart"]:
-        outcome = unit.restart_if_running(watch=Watch(seconds=params["timeout"], settle=params["settle"]))
+        outcome = unit.restart_if_running(watch=Watch(seconds=timeout, settle=settle))
     else:
         outcome = unit.reload_only()
     planned.result = {"path": path, "reloaded": outcome.reloaded, "restarted": outcome.restarted or outcome.started}

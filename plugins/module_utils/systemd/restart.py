@@ -1,16 +1,17 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Starting a unit, watching it stay up, and going back to how it was."""
+"""Whether a unit must restart; starting it, watching it stay up, and going back to how it was."""
 
 import time
-from typing import Callable, NamedTuple, Optional, Sequence
+from typing import Callable, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import HpcError
-from ..runtime import Marker
+from ..runtime import Marker, wait_until
 from . import systemctl
 from .systemctl import State
 
 POLL_SECONDS = 0.25
+NOTHING, RELOAD, RESTART = "none", "reconfigure", "restart"
 
 
 class Watch(NamedTuple):
@@ -22,6 +23,18 @@ class Watch(NamedTuple):
     seconds: float = 120
     #: How long it must stay up. The wait for ``ready`` counts.
     settle: float = 1
+    #: Follows "start UNIT" in a failure, where the daemon's own words leave out the likely cause.
+    hint: str = ""
+
+
+def choose(unit: str, needs: str, unhealthy: str, stale: bool) -> Tuple[str, str]:
+    """For a unit that runs: restart, reload or nothing, and the reason if no changed file shows it.
+
+    ``needs`` is what this run's changes ask for. ``stale`` says that an earlier change has not reached the process.
+    """
+    if unhealthy or needs == RESTART:
+        return RESTART, unhealthy
+    return (RESTART, f"{unit} has not been restarted since its settings changed") if stale else (needs, "")
 
 
 def owed(unit: str) -> Marker:
@@ -74,6 +87,14 @@ def _watch(unit: str, watch: Watch, deadline: float) -> None:
         state = systemctl.state(unit)
 
 
+def await_ready(unit: str, watch: Watch) -> None:
+    """After a reload, the daemon must answer again, and systemd must still have it."""
+    if watch.ready and not wait_until(lambda: not (watch.ready and watch.ready()), watch.seconds, POLL_SECONDS):
+        raise HpcError(f"{unit} no longer answers: {watch.ready()}")
+    if not systemctl.state(unit).active:
+        raise HpcError(f"it did not stay up. {describe(systemctl.state(unit))}")
+
+
 def describe(state: State) -> str:
     words = f"{state.name} is {state.get('ActiveState')} ({state.get('SubState')})"
     if state.get("Result"):
@@ -83,13 +104,10 @@ def describe(state: State) -> str:
 
 
 class Restart:
-    """One unit's start or restart within a plan. It remembers how far it got, so that the undo does no more."""
+    """One unit's start or restart within a plan."""
 
     def __init__(self, before: State, watch: Watch, secrets: Sequence[str]) -> None:
         self.before, self.watch, self.secrets = before, watch, secrets
-        self.marker = owed(before.name)
-        self.was_owed = self.marker.is_set()
-        self.touched = False
         triggers = before.get("Triggers").split() if before.name.endswith(".socket") else []
         self.served = [service for service in triggers if systemctl.state(service).active]
 
@@ -101,20 +119,15 @@ class Restart:
             start(unit, watch, self.secrets)
 
     def do(self) -> None:
-        self.touched = True
         self._start(self.watch)
-        self.marker.clear()
         outdated(self.before).clear()
 
     def stop(self) -> None:
-        self.touched = True
         systemctl.do("stop", "--", self.before.name, seconds=self.watch.seconds)
         systemctl.run("reset-failed", "--", self.before.name)
-        self.marker.clear()
 
     def undo(self) -> None:
         """Runs while the new files are still in place."""
-        self.marker.set()
         if not self.before.running:
             systemctl.do("stop", "--", self.before.name, seconds=self.watch.seconds)
             if not self.before.failed:
@@ -122,14 +135,12 @@ class Restart:
 
     def recover(self) -> None:
         """Runs once the old files are back and loaded."""
-        if self.touched and self.before.active:
+        if self.before.active:
             now = systemctl.state(self.before.name)
             never_stopped = now.active and now.get("InvocationID") == self.before.get("InvocationID")
             if self.served or not never_stopped:
                 self._start(self.watch._replace(ready=None))
-        elif self.touched and self.before.running:
+        elif self.before.running:
             # It was still trying to start, so that is all that it goes back to.
             systemctl.run("reset-failed", "--", self.before.name)
             systemctl.do("restart", "--no-block", "--", self.before.name)
-        if not self.was_owed:
-            self.marker.clear()

@@ -5,13 +5,12 @@
 import re
 from typing import Any, List, Mapping
 
+from .. import values
 from ..errors import Findings
 from .unitfile import Text, checked, continues
 
 HEADER = "# Managed by Ansible (batchyard.hpc). Changes made here will be overwritten.\n"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
-# YAML reads 0027 as octal and hands over 23. These numbers are far likelier to be a mode typed without its zero.
-MODE_WITHOUT_ZERO = re.compile(r"22|27|66|1?[37]7|117|[1-7]?[67][0-7][0-7]|4[04]0|444|5[05]0|555")
 # An empty value of one of these resets its whole family: OnCalendar= also drops OnBootSec.
 RESETS_OTHERS = re.compile(r"(On\w+Sec|OnCalendar|Listen\w+|Condition\w+|Assert\w+|Path\w+|DirectoryNotEmpty)=")
 
@@ -56,24 +55,22 @@ def _key(key: str, given: Any, reset_start: bool, place: str, findings: Findings
     if given is None:
         return []
     place, faults = f"{place}.{key}", len(findings.faults)
-    values = []
+    texts = []
     for item in given if isinstance(given, (list, tuple)) else [given]:
         if key == "Environment" and isinstance(item, Mapping):
-            values += _environment(item, place, findings)
+            texts += _environment(item, place, findings)
         else:
-            values.append(_value(key, item, place, findings))
-    if reset_start and key == "ExecStart" and values and values[0]:
-        values.insert(0, "")
-    return [f"{key}={value}" for value in values] if len(findings.faults) == faults else []
+            texts.append(_value(key, item, place, findings))
+    if reset_start and key == "ExecStart" and texts and texts[0]:
+        texts.insert(0, "")
+    return [f"{key}={value}" for value in texts] if len(findings.faults) == faults else []
 
 
 def _value(key: str, value: Any, place: str, findings: Findings) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int) and key.endswith(("UMask", "DirectoryMode", "SocketMode")):
-        if MODE_WITHOUT_ZERO.fullmatch(str(value)) or not 0 <= value <= 0o7777:
-            findings.fault(place, f'the number {value} is ambiguous as a mode; quote it, as in "{value:04d}"')
-        return f"{value:04o}"
+        return f"{values.mode(value, place, findings, 0o7777):04o}"
     if isinstance(value, int) and key == "OnCalendar":
         findings.fault(place, f"got the number {value}, which is what YAML makes of a time such as 12:30; quote it")
     if isinstance(value, (Mapping, list, tuple)):

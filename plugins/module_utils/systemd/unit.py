@@ -8,18 +8,19 @@
     unit.keep_running(changed, watch=Watch(ready=why_not_ready))
 
 Plan your own files first, then end with exactly one of ``keep_running``, ``restart_if_running``, ``reload_only``
-and ``stop``. Steps added after that run after the restart, and their failure undoes it too.
+and ``stop``. Steps added after that, such as ``reload``, run after the restart, and their failure undoes it too.
 """
 
 import os
 import time
 from functools import partial
-from typing import Dict, List, NamedTuple, Optional
+from typing import Callable, Dict, List, NamedTuple, Optional
 
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
+from ..runtime import Marker
 from . import dropin, judge, names, restart, systemctl, unitfile
-from .restart import Restart, Watch
+from .restart import NOTHING, RESTART, Restart, Watch
 from .systemctl import State
 from .unitfile import Text
 
@@ -28,7 +29,7 @@ NO_PROCESS = ("slice", "scope", "target", "device")
 USUAL_WATCH = Watch()
 
 
-class Outcome(NamedTuple):
+class Actions(NamedTuple):
     """What the plan will do to the unit."""
 
     reloaded: bool = False
@@ -78,11 +79,11 @@ class Unit:
 
     def keep_running(
         self, changed: bool = False, unhealthy: str = "", watch: Watch = USUAL_WATCH, undo: bool = True
-    ) -> Outcome:
+    ) -> Actions:
         """Have the unit enabled and running, with at most one restart.
 
         ``changed`` says that a file which the daemon reads will change, and ``unhealthy`` is a phrase that says why
-        it must restart anyway. With ``undo=False``, a start that fails leaves all in place, still owed.
+        it must restart anyway. With ``undo=False``, a start that fails leaves all in place, and pending.
         """
         if self.name.is_family:
             self.findings.fault(self.place, f"{self.name} stands for many units; name one of them")
@@ -101,7 +102,7 @@ class Unit:
 
     def restart_if_running(
         self, changed: bool = False, unhealthy: str = "", watch: Watch = USUAL_WATCH, undo: bool = True
-    ) -> Outcome:
+    ) -> Actions:
         """Restart what runs on old settings, a family's members one by one. The arguments are as above."""
         self._warn_if_absent()
         due = []
@@ -109,20 +110,20 @@ class Unit:
             marker = restart.owed(state.name)
             if state.running or (state.failed and marker.is_set()):
                 due += [state] if not state.masked and self._is_stale(state, changed, unhealthy) else []
-            elif marker.is_set() and not self.findings.check_mode:
-                self.plan.final.append(Step(f"clear {marker.path}", partial(_forget, state.name)))
+            elif marker.is_set():  # It was stopped on purpose.
+                self.plan.forget(marker)
         return self._finish(due, watch, undo)
 
-    def reload_only(self, changed: bool = False) -> Outcome:
+    def reload_only(self, changed: bool = False) -> Actions:
         """Leave processes alone, but note which are outdated, for a later run that may restart them."""
         self._warn_if_absent()
         for state in self._states if self.name.type not in NO_PROCESS else []:
             marker = restart.outdated(state)
             if state.running and (changed or self._edited or self._is_unloaded(state)) and not marker.is_set():
-                self.plan.steps.insert(0, Step(f"set {marker.path}", marker.set, marker.clear))
+                self.plan.owe(marker, None)
         return self._finish([], USUAL_WATCH, undo=True)
 
-    def stop(self) -> Outcome:
+    def stop(self) -> Actions:
         """Have the unit stopped and disabled, before any other step of the plan."""
         # Until it reloads, systemd calls a unit enabled whose file is gone, and yet refuses to disable it.
         disable = self.state.get("UnitFileState") == "enabled" and os.path.exists(self.state.get("FragmentPath"))
@@ -135,13 +136,31 @@ class Unit:
             self.plan.changes.append(f"{self.name} is running")
             self.plan.steps.insert(0, Step(f"stop {self.name}", job.stop))
             self.plan.recovery.append(Step(f"start {self.name} again", job.recover))
+            self.plan.forget(restart.owed(self.state.name))
         return outcome
 
-    def _finish(self, due: List[State], watch: Watch, undo: bool, reload: bool = False) -> Outcome:
+    def reload(self, work: Step, watch: Watch, marker: Marker, before_restart: Callable[[], bool]) -> None:
+        """Have the running daemon read its files by ``work``, and after a failure the old ones.
+
+        ``before_restart`` then clears the way for a restart, and says whether one is needed.
+        """
+
+        def deliver() -> None:
+            work.do()
+            restart.await_ready(str(self.name), watch)
+
+        def take_back() -> None:
+            if before_restart():
+                restart.start(str(self.name), watch)
+            deliver()
+
+        self.plan.owe(marker, Step(work.what, deliver), Step(f"{work.what} with the old files", take_back))
+
+    def _finish(self, due: List[State], watch: Watch, undo: bool, reload: bool = False) -> Actions:
         unloaded = not self._edited and any(map(self._is_unloaded, self._states))
         if unloaded:
             self.plan.changes.append(f"systemd has not loaded the files of {self.name}")
-        touched = any(diff["after_header"] in self._files for diff in self.plan.diffs)
+        touched = not self._files.keys().isdisjoint(self.plan.paths)
         if touched or unloaded or self.state.broken:
             self._judge()
         # A run that was cut off in its undo may have left systemd with a file that is no longer there.
@@ -152,12 +171,10 @@ class Unit:
             self.plan.recovery.append(Step("reload systemd", self._reload_again))
         for state in due:
             job = Restart(state, watch, self._secrets())
-            verb = "restart" if state.running else "start"
-            self.plan.steps.insert(0, Step(f"set {job.marker.path}", job.marker.set))
-            (self.plan.steps if undo else self.plan.final).append(Step(f"{verb} {state.name}", job.do, job.undo))
-            self.plan.recovery.append(Step(f"bring {state.name} back", job.recover))
+            work = Step(f"{'restart' if state.running else 'start'} {state.name}{watch.hint}", job.do, job.undo)
+            self.plan.owe(restart.owed(state.name), work, Step(f"bring {state.name} back", job.recover), not undo)
         running = [state.running for state in due]
-        return Outcome(reload, restarted=any(running), started=not all(running))
+        return Actions(reload, restarted=any(running), started=not all(running))
 
     def _judge(self) -> None:
         texts = {path: source for path, source in self._files.items() if source}
@@ -166,7 +183,7 @@ class Unit:
             return
         # An empty file previews a removal.
         previews = {path: Text("", self.place) for path in removed}
-        coming = [diff["after_header"] for diff in self.plan.diffs if diff["after"]]
+        coming = [path for path, stays in self.plan.paths.items() if stays]
         judge.judge(self.name, self.state, {**previews, **texts}, coming, self.findings)
 
     def _is_unloaded(self, state: State) -> bool:
@@ -187,18 +204,15 @@ class Unit:
 
     def _is_stale(self, state: State, changed: bool, unhealthy: str) -> bool:
         """Whether a running unit must restart. A reason that the plan does not show yet is added to it."""
-        if unhealthy:
-            self.plan.changes.append(unhealthy)
         hidden = bool(self._files) and all(dropin.hidden_by(path, state) for path in self._files)
-        if changed or unhealthy or (not hidden and (self._edited or self._is_unloaded(state))):
-            return True
+        edited = changed or (not hidden and (self._edited or self._is_unloaded(state)))
         written = [os.path.getmtime(path) for path in self._files if os.path.exists(path) and not hidden]
         # A time in the future would restart the unit on every run.
         older = any(state.started < moment <= time.time() for moment in written)
-        if older or restart.owed(state.name).is_set() or restart.outdated(state).is_set():
-            self.plan.changes.append(f"{state.name} has not been restarted since its settings changed")
-            return True
-        return False
+        stale = older or restart.owed(state.name).is_set() or restart.outdated(state).is_set()
+        action, reason = restart.choose(state.name, RESTART if edited else NOTHING, unhealthy, stale)
+        self.plan.changes += [reason] if reason else []
+        return action == RESTART
 
     def _reload(self) -> None:
         self._reloading = True
@@ -224,7 +238,7 @@ class Unit:
         self.plan.changes.append(f"{self.name} is not {verb}d")
         self.plan.steps.append(Step(f"{verb} {self.name}", partial(switch, verb), partial(switch, opposite)))
 
-    def _enable_offline(self) -> Outcome:
+    def _enable_offline(self) -> Actions:
         self.findings.warn(self.place, f"systemd is not running, so {self.name} will only start at the next boot")
         if systemctl.run("is-enabled", "--", str(self.name)).rc != 0:
             self._switch("enable", "disable")
@@ -242,9 +256,3 @@ class Unit:
 
     def _secrets(self) -> List[str]:
         return unitfile.secrets("\n".join(source.text for source in self._files.values() if source))
-
-
-def _forget(unit: str) -> bool:
-    """A unit that was stopped on purpose owes no restart. That is no change to report."""
-    restart.owed(unit).clear()
-    return False

@@ -1,56 +1,111 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""For each role, the checks that need no host, and what is left to the host."""
+"""Handing the roles' variables to the ``declare`` of their modules. No rule is stated here."""
 
-from typing import Callable, Dict, List, NamedTuple
+import os
+import re
+from typing import Any, Callable, Dict, Mapping, NamedTuple, Optional, Tuple
 
-from ...module_utils.amdgpu import variables as amdgpu
+from ...module_utils import scripts
+from ...module_utils.amdgpu import declaration as gpu_plugin
+from ...module_utils.amdgpu import driver, flags
 from ...module_utils.errors import Findings
-from ...module_utils.pbs import settings, site
-from . import slurm_checks, syntax
-from .case import Case
+from ...module_utils.pbs import site
+from ...module_utils.slurm import munge, slurmctld, slurmd
+from ...module_utils.slurm.conf import keys
+from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
+from ...module_utils.slurm.conf.judge import judge
+from ...module_utils.slurm.script import declaration as script
+from .. import script_sources, slurmd_scripts
 
-#: The variables that make slurm.conf.
-SLURM_SITE = "slurm_.*"
+#: Passwords and a node's hardware, the usual values that cannot be rendered, which nothing else refers to.
+HARMLESS = re.compile(rf"(?i)slurm_config\.({'|'.join(keys.SECRETS)})|slurm_nodes\[\d+\]\.(?!nodename$)\w+")
+
+
+class Inputs(NamedTuple):
+    """One distinct set of the variables that a check reads, as they are and as its modules' options."""
+
+    variables: Dict[str, Any]
+    options: Dict[str, Any]
+    #: The places that have no usable value, and so are left out or at their default.
+    unrendered: Tuple[str, ...]
+    #: Where a relative source is sought, and Ansible's loader to read it.
+    directories: Tuple[str, ...]
+    loader: Any
+    #: The PBS flavour for a server whose own is auto.
+    pbs_flavor: str
+    #: What the role's check ``slurm_files`` returned.
+    slurm_files: Optional[Declaration]
+
+
+def _slurm_files(given: Inputs, findings: Findings) -> Declaration:
+    options = given.options
+    if not all(map(HARMLESS.fullmatch, given.unrendered)):
+        # Such a value may define what the rest refers to, like an Include that cannot be followed.
+        config = {key: value for key, value in (options["config"] or {}).items() if key.lower() != "include"}
+        options = {**options, "config": {**config, "Include": "unrendered"}}
+    declaration = declare_for_roles(options, findings)
+    if options["manage_config"]:
+        judge(declaration, declaration.lines, None, findings)
+    return declaration
+
+
+def _daemon(declare: Callable[..., object]) -> Callable[[Inputs, Findings], object]:
+    return lambda given, findings: given.slurm_files and declare(given.options, findings, given.slurm_files)
+
+
+def _node_scripts(given: Inputs, findings: Findings) -> None:
+    if given.options["manage_scripts"]:
+        entries = slurmd_scripts.of_role(given.options, Findings() if given.unrendered else findings)
+        _scripts(given._replace(options={**given.options, "scripts": entries}), findings)
+
+
+def _scripts(given: Inputs, findings: Findings) -> None:
+    options = {**given.options, "scripts": given.options["scripts"] or []}
+    sets = script_sources.declare(options, given.loader, given.directories, findings)
+    unread = {fault.place for fault in findings.faults}
+    for each in sets:
+        if each.scripts == {} and each.purge and not each.keep and findings.name(f"{each.place}src") not in unread:
+            findings.fault(*script.empty_source(each))
+    texts = [(path, text, each) for each in sets for path, text in each.by_path().items()]
+    sound = [(path, text, each) for path, text, each in texts if scripts.check_form(text.content, path, findings)]
+    # An interpreter quotes the line that it rejects, so a script from a vault is left to the host.
+    _syntax({path: text.content for path, text, each in sound if each.check_syntax and not text.secret}, findings)
+
+
+def _syntax(contents: Mapping[str, bytes], findings: Findings) -> None:
+    """Only bash is much the same everywhere, so other interpreters merely warn. One that is missing says nothing."""
+    found = Findings(check_mode=True)
+    scripts.check({path: text for path, text in contents.items() if scripts.check_form(text, path, Findings())}, found)
+    for path, message in found.faults:
+        shebang = scripts.check_form(contents[path], path, Findings())
+        (findings.fault if shebang and os.path.basename(shebang.program) == "bash" else findings.warn)(path, message)
+
+
+def _pbs(given: Inputs, findings: Findings) -> None:
+    flavor = site.validate(given.variables, findings, given.pbs_flavor).schema.flavor
+    settings = site.file_settings(site.resolve(given.variables, Findings()), flavor, Findings())
+    _syntax({"submitfilter": settings.submitfilter}, findings)
+
+
+def _amdgpu(given: Inputs, findings: Findings) -> None:
+    flags.check_known(gpu_plugin.declare(given.options, findings).command_line, findings)
+    driver.declare(given.options, findings)
 
 
 class Check(NamedTuple):
-    run: Callable[[Case, Findings], None]
+    run: Callable[[Inputs, Findings], Any]
     #: A regular expression for the variables that it reads. It runs once for each distinct set of those.
-    reads: str
+    reads: str = ".*"
 
 
-def _pbs(case: Case, findings: Findings) -> None:
-    flavor = site.validate(case.variables, findings, case.pbs_flavor).schema.flavor
-    files = settings.parse(site.resolve(case.variables, Findings()), flavor, Findings(), site.PREFIX)
-    syntax.check({"pbsserver_submitfilter": files.submitfilter}, findings)
-
-
-def _gpu_plugin(case: Case, findings: Findings) -> None:
-    amdgpu.check(case.variables, findings)
-
-
-CHECKS: Dict[str, List[Check]] = {
-    "munge": [Check(slurm_checks.key, "munge_key")],
-    "slurmctld": [
-        Check(slurm_checks.configuration, SLURM_SITE),
-        Check(slurm_checks.controller_scripts, "slurmctld_scripts"),
-        Check(slurm_checks.waiting, "slurmctld_wait"),
-    ],
-    "slurmd": [
-        Check(slurm_checks.configuration, SLURM_SITE),
-        Check(slurm_checks.node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts).*"),
-        Check(slurm_checks.node_service, "slurmd_(configless|conf_server|options|limits)"),
-        Check(slurm_checks.node_agreement, "slurm_.*|slurmd_(configless|spool_dir)"),
-        Check(slurm_checks.waiting, "slurmd_wait"),
-    ],
-    "pbsserver": [Check(_pbs, "pbsserver_.*")],
-    "amd_k8s_device_plugin": [Check(_gpu_plugin, "amd_k8s_device_plugin_.*")],
-}
-
-ONLY_A_HOST = {
-    "slurmctld": "what its Slurm version accepts, plugins, included files, users, and whether a change is safe now",
-    "slurmd": "node names and hardware, the scripts' interpreters, systemd's limits, and whether a job gets through",
-    "pbsserver": "conflicts with the queues, nodes, resources and jobs that it has, and whether node names resolve",
-    "amd_k8s_device_plugin": "the binary, its checksum and its flags, the GPUs, the device group and the kubelet",
+CHECKS = {
+    "munge": Check(lambda given, findings: munge.declare(given.options, findings)),
+    "slurm_files": Check(_slurm_files, "slurm_.*"),
+    "slurmctld_scripts": Check(_scripts, "slurmctld_scripts"),
+    "slurmctld": Check(_daemon(slurmctld.declare)),
+    "slurmd_scripts": Check(_node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout).*"),
+    "slurmd": Check(_daemon(slurmd.declare)),
+    "pbs": Check(_pbs),
+    "amdgpu": Check(_amdgpu),
 }

@@ -6,14 +6,15 @@ import re
 from typing import Any, Dict, Iterator, List, Mapping, Tuple
 
 from ...module_utils.hostlist import natural_key
-from . import messages, roles
-from .folding import counted, fold
+from ...module_utils.roles import ROLES
+from . import messages
+from .messages import counted, fold
 
 DRIFTED, REFUSED, UNREACHABLE = "drifted", "refused", "unreachable"
 TITLES = {DRIFTED: "Drifted", REFUSED: "Refused, and so not checked to the end", UNREACHABLE: "Unreachable"}
 #: drift.yml registers its first contact with each host under this name.
 CONTACT = "__drift_contact"
-REGISTERED = tuple(f"__{name}_" for name in ("drift", *roles.GROUPS))
+REGISTERED = tuple(f"__{name}_" for name in ("drift", *ROLES))
 TABLE_ROWS = 40
 HOSTS_COLUMN = 30
 LONGEST_REASON = 400

@@ -3,16 +3,19 @@
 """Hosts and variables that are sound in themselves, but not where the playbooks or Slurm will look for them."""
 
 from pathlib import Path
-from typing import AbstractSet, Dict, Iterable, Iterator, Mapping, Sequence, Set, Tuple
+from typing import Dict, Iterable, Iterator, List, Mapping, Optional, Sequence, Set, Tuple
 
-from ...module_utils.errors import Finding, suggestion
+from ...module_utils.errors import Finding, Findings, suggestion
 from ...module_utils.hostlist import short_name
-from . import roles, spelling
-from .roles import Role
+from ...module_utils.roles import GROUPS
+from ...module_utils.slurm.conf import nodes
+from ...module_utils.slurm.conf.text import Line, setting
+from . import spelling
+from .roles import Loaded
 from .templating import Variables
 
 #: A finding, and the hosts that it is about, if any.
-Doubt = Tuple[Finding, Set[str]]
+Remark = Tuple[Finding, Set[str]]
 
 UNLISTED = {
     "slurmctld": Finding("slurm_config.SlurmctldHost", "does not name this host, so slurmctld would not start"),
@@ -30,27 +33,27 @@ class Placement:
         self._unlisted: Dict[Finding, Set[str]] = {}
         self._names_agree = False
 
-    def add_variables(self, host: str, own: Sequence[Role], given: Iterable[str]) -> None:
+    def add_variables(self, host: str, own: Sequence[Loaded], given: Iterable[str]) -> None:
         """``given`` names the host's variables that are some role's, and ``own`` are the host's roles."""
         for role in own:
-            for name in role.options:
-                self._readers.setdefault(name, set()).update(role.groups)
+            for name in role.specs:
+                self._readers.setdefault(name, set()).update(role.row.groups)
         for name in given:
-            if any(name in role.options for role in own):
+            if any(name in role.specs for role in own):
                 self._read.add(name)
             else:
                 self._unread.setdefault(name, set()).add(host)
 
-    def add_slurm_host(self, host: str, role: str, variables: Variables, listed: AbstractSet[str]) -> None:
+    def add_slurm_host(self, host: str, role: str, variables: Variables, listed: Optional[Set[str]]) -> None:
         """``listed`` has the short names that slurm.conf gives to the hosts of this role."""
         address = variables.get("ansible_host")
         names = {host, address} if isinstance(address, str) else {host}
-        if any(short_name(name) in listed for name in names):
+        if any(short_name(name) in (listed or ()) for name in names):
             self._names_agree = True
-        else:
+        elif listed:
             self._unlisted.setdefault(UNLISTED[role], set()).add(host)
 
-    def doubts(self) -> Iterator[Doubt]:
+    def remarks(self) -> Iterator[Remark]:
         for name, hosts in self._unread.items():
             if name in self._readers and name not in self._read:
                 groups = " or ".join(sorted(self._readers[name]))
@@ -60,22 +63,31 @@ class Placement:
             yield from self._unlisted.items()
 
 
-def misspelt_groups(groups: Mapping[str, Sequence[str]]) -> Iterator[Doubt]:
+def listed_hosts(lines: List[Line]) -> Dict[str, Set[str]]:
+    """By role, the short names and addresses that slurm.conf gives its hosts. Nothing, if it may have more."""
+    names = {alias for node in nodes.defined(lines, Findings()).values() for alias in node.aliases}
+    listed = {"slurmd": names, "slurmctld": set(nodes.controllers(lines))}
+    is_whole = not (setting(lines, "include") or setting(lines, "maxnodecount"))
+    # Any host answers to localhost.
+    return {role: set(map(short_name, some)) for role, some in listed.items() if is_whole and "localhost" not in some}
+
+
+def misspelt_groups(groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
     """Hosts that the playbooks pass over."""
-    empty = [name for name in roles.ALL_GROUPS if not groups.get(name)]
-    served = {host for name in roles.ALL_GROUPS for host in groups.get(name, ())}
+    empty = [name for name in GROUPS if not groups.get(name)]
+    served = {host for name in GROUPS for host in groups.get(name, ())}
     for name, hosts in groups.items():
         hint, left_out = _hint(name, empty), set(hosts) - served
         if hint and left_out:
             yield Finding(f"group {name}", f"no playbook uses this group{hint}"), left_out
 
 
-def misspelt_files(directory: Path, groups: Mapping[str, Sequence[str]]) -> Iterator[Doubt]:
+def misspelt_files(directory: Path, groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
     """Files in an inventory's group_vars that Ansible passes over, and that were meant for one of our groups."""
-    filled = [name for name in roles.ALL_GROUPS if groups.get(name)]
+    filled = [name for name in GROUPS if groups.get(name)]
     for path in sorted(directory.glob("group_vars/[!.]*")):
         name = path.name.partition(".")[0]
-        hint = "" if name in (*groups, *roles.ALL_GROUPS) else _hint(name, filled)
+        hint = "" if name in (*groups, *GROUPS) else _hint(name, filled)
         if hint:
             yield Finding(f"group_vars/{path.name}", f"is not read, as there is no such group{hint}"), set()
 

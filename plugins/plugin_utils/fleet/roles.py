@@ -1,38 +1,30 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The collection's roles as the playbooks use them: their groups, defaults and argument specs."""
+"""What each role of the table states in its own folder: its defaults and its argument spec."""
 
 from pathlib import Path
-from typing import Any, Dict, List, NamedTuple, Tuple
+from typing import Any, Dict, List, NamedTuple
 
 from ansible import template
 
+from ...module_utils.roles import GROUPS, ROLES, Role
+
 DIRECTORY = Path(__file__).parents[3] / "roles"
-#: Each role, and the groups that site.yml gives it to.
-GROUPS = {
-    "munge": ("slurmctld", "slurmd"),
-    "slurmctld": ("slurmctld",),
-    "slurmd": ("slurmd",),
-    "pbsserver": ("pbsserver",),
-    "amd_k8s_device_plugin": ("amd_gpu",),
-}
-ALL_GROUPS = sorted({group for groups in GROUPS.values() for group in groups})
-NO_HOSTS = f"None of this run's hosts is in any of the groups {', '.join(ALL_GROUPS)}. Check -i and --limit."
+NO_HOSTS = f"None of this run's hosts is in any of the groups {', '.join(GROUPS)}. Check -i and --limit."
 
 
-class Role(NamedTuple):
-    name: str
-    groups: Tuple[str, ...]
+class Loaded(NamedTuple):
+    row: Role
     defaults: Dict[str, Any]
-    options: Dict[str, Dict[str, Any]]
+    specs: Dict[str, Dict[str, Any]]
 
 
-def load(loader: Any) -> List[Role]:
+def load(loader: Any) -> List[Loaded]:
     # From ansible-core 2.19, the templates in a file are rendered only if it was loaded as trusted.
     trust = {"trusted_as_template": True} if hasattr(template, "trust_as_template") else {}
     roles = []
-    for name, groups in GROUPS.items():
+    for name, row in ROLES.items():
         defaults = loader.load_from_file(str(DIRECTORY / name / "defaults/main.yml"), **trust)
         specs = loader.load_from_file(str(DIRECTORY / name / "meta/argument_specs.yml"))
-        roles.append(Role(name, groups, defaults, specs["argument_specs"]["main"]["options"]))
+        roles.append(Loaded(row, defaults or {}, specs["argument_specs"]["main"].get("options") or {}))
     return roles

@@ -6,28 +6,29 @@ import difflib
 import re
 from typing import Iterable, NamedTuple, Optional
 
-from . import roles
+from ...module_utils.roles import ROLES
 
 #: Sites name much of their own this way too.
 SHARED = "slurm_"
-PREFIXES = (*(f"{role}_" for role in roles.GROUPS), "amd_gpu_", SHARED)
+_PREFIXES = {prefix for role in ROLES.values() for prefix in (f"{role.name}_", *role.other_prefixes)}
+PREFIXES = tuple(sorted(_PREFIXES, key=len, reverse=True))
 #: Other software, a letter or two away from ours.
-NEIGHBOURS = ("slurmdb_", "slurmdbd_", "slurmrestd_", "munged_", "ansible_")
+NEIGHBOURS = tuple({"slurmdb_", "slurmdbd_", "slurmrestd_", "munged_", "ansible_"} - _PREFIXES)
 NEAR, FAR = 0.8, 0.7
 
 
-class Slip(NamedTuple):
+class Misspelling(NamedTuple):
     meant: str
     is_certain: bool
 
 
-def slip(name: str, known: Iterable[str]) -> Optional[Slip]:
+def misspelling(name: str, known: Iterable[str]) -> Optional[Misspelling]:
     """The variable that an unknown name was meant to be, if any."""
     typed = re.sub(r"[\s-]", "_", name.strip().lower())
     if typed.startswith(("_", *NEIGHBOURS)):
         return None
     likeness, meant = max((_likeness(typed, each), each) for each in known)
-    return Slip(meant, likeness >= NEAR) if likeness >= FAR else None
+    return Misspelling(meant, likeness >= NEAR) if likeness >= FAR else None
 
 
 def _likeness(typed: str, known: str) -> float:
@@ -41,7 +42,7 @@ def _likeness(typed: str, known: str) -> float:
         return 0
     typed_prefix = typed[: -len(rest)]
     if typed_prefix == SHARED:
-        # slurm_prolog_source is most likely a slip, and slurm_user most likely not.
+        # slurm_prolog_source is most likely a mistake, and slurm_user most likely not.
         return FAR if prefix == "slurmd_" and "_" in rest else 0
     if typed_prefix in PREFIXES:
         return NEAR if prefix == SHARED and typed_prefix.startswith("slurm") else 0

@@ -8,40 +8,27 @@ import re
 from pathlib import Path
 from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Set, Tuple
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-
-from ...module_utils.errors import Finding, Findings, Refused, suggestion
-from . import messages, placement, roles, slurm_checks, spelling
-from .case import Case
-from .checks import CHECKS, ONLY_A_HOST, SLURM_SITE, Check
-from .folding import counted, fold
-from .roles import Role
+from ...module_utils import specs
+from ...module_utils.errors import Finding, Findings, Refused
+from ...module_utils.roles import variable_names
+from . import messages, placement, roles, spelling
+from .checks import CHECKS, Inputs
+from .messages import counted, fold
+from .roles import Loaded
 from .templating import Renderer, Value, Variables
 
 FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not judged"
 #: The playbooks' own variables that a site keeps in its inventory.
 PLAYBOOK_VARIABLES = ("amd_gpu_batches",)
-TYPES = {
-    "bool": "true or false",
-    "dict": "a mapping",
-    "float": "a fraction",
-    "int": "a whole number",
-    "list": "a list",
-    "path": "a path",
-    "str": "text",
-    "NoneType": "no value",
-}
 
 Verdict = Tuple[str, Finding]
-#: The variables that a check reads, by name.
-Read = Tuple[Tuple[str, Value], ...]
 
 
 class Argument(NamedTuple):
     """A variable after the role's argument spec."""
 
     value: Any
-    gaps: Tuple[str, ...]
+    unrendered: Tuple[str, ...]
     verdicts: Tuple[Verdict, ...]
 
 
@@ -51,25 +38,25 @@ class Validation:
     def __init__(self, loader: Any, pbs_flavor: str = "auto", ignored: Sequence[str] = ()) -> None:
         self._loader, self._pbs_flavor, self._ignored = loader, pbs_flavor, ignored
         self._roles = roles.load(loader)
-        self._known = {*PLAYBOOK_VARIABLES, *(name for role in self._roles for name in role.options)}
+        self._known = {*PLAYBOOK_VARIABLES, *(name for role in self._roles for name in role.specs)}
         self._renderer = Renderer(loader)
         self._arguments: Dict[Tuple[str, Value], Argument] = {}
-        self._outcomes: Dict[Tuple[Any, ...], List[Verdict]] = {}
-        self._slips: Dict[str, Optional[spelling.Slip]] = {}
-        self._listed: Dict[Read, Dict[str, Set[str]]] = {}
+        self._outcomes: Dict[Tuple[Any, ...], Tuple[Any, List[Verdict]]] = {}
+        self._misspellings: Dict[str, Optional[spelling.Misspelling]] = {}
+        self._listed: Dict[Tuple[Any, ...], Dict[str, Set[str]]] = {}
         self._placement = placement.Placement()
         self._inventories: Set[str] = set()
-        self._roles_seen: Set[str] = set()
+        self._left_to_hosts: Dict[str, str] = {}
         self.hosts: List[str] = []
         self.verdicts: Dict[Verdict, Set[str]] = {}
 
     def add_host(self, host: str, variables: Variables, directories: Sequence[str]) -> None:
         """``variables`` are not templated yet. A host that gets no role is passed over."""
-        own = [role for role in self._roles if set(role.groups) & set(variables["group_names"])]
+        own = [role for role in self._roles if set(role.row.groups) & set(variables["group_names"])]
         if not own:
             return
         self.hosts.append(host)
-        self._roles_seen.update(role.name for role in own)
+        self._left_to_hosts.update((role.row.name, role.row.only_a_host) for role in own if role.row.only_a_host)
         self._inventories.update(filter(None, [variables.get("inventory_dir")]))
         given = [name for name in variables if name in self._known and not self._is_ignored(name)]
         self._placement.add_variables(host, own, given)
@@ -81,10 +68,10 @@ class Validation:
 
     def finish(self, groups: Mapping[str, Sequence[str]]) -> None:
         """Add the warnings that take the whole inventory."""
-        doubts = [*self._placement.doubts(), *placement.misspelt_groups(groups)]
+        remarks = [*self._placement.remarks(), *placement.misspelt_groups(groups)]
         for directory in sorted(self._inventories):
-            doubts += placement.misspelt_files(Path(directory), groups)
-        self.verdicts.update(((WARNING, finding), hosts) for finding, hosts in doubts)
+            remarks += placement.misspelt_files(Path(directory), groups)
+        self.verdicts.update(((WARNING, finding), hosts) for finding, hosts in remarks)
 
     def count(self, kind: str) -> int:
         return sum(each == kind for each, _finding in self.verdicts)
@@ -98,8 +85,7 @@ class Validation:
         for (kind, finding), hosts in self.verdicts.items():
             where = f"{finding.place} on {fold(hosts)}" if hosts else finding.place
             sections[kind].append(f"{where}: {' '.join(finding.message.splitlines())}")
-        left = [f"{role}: {what}" for role, what in ONLY_A_HOST.items() if role in self._roles_seen]
-        sections["Only a host can judge"] = left
+        sections["Only a host can judge"] = [f"{role}: {what}" for role, what in self._left_to_hosts.items()]
         return [line for title, rows in sections.items() if rows for line in (f"{title}:", *(f"  {r}" for r in rows))]
 
     def _is_ignored(self, name: str) -> bool:
@@ -107,85 +93,65 @@ class Validation:
 
     def _misspelt(self, variables: Variables) -> Iterator[Verdict]:
         for name in variables:
-            if name not in self._slips:
+            if name not in self._misspellings:
                 is_fine = name in self._known or self._is_ignored(name)
-                self._slips[name] = None if is_fine else spelling.slip(name, self._known)
-            slip = self._slips[name]
-            if slip and not self._renderer.is_used(name, variables):
+                self._misspellings[name] = None if is_fine else spelling.misspelling(name, self._known)
+            near = self._misspellings[name]
+            if near and not self._renderer.is_used(name, variables):
                 message = (
-                    f"no role reads this variable (did you mean {slip.meant}?)."
+                    f"no role reads this variable (did you mean {near.meant}?)."
                     " If it is your own, list it in validate_ignore_variables"
                 )
-                yield FAULT if slip.is_certain else WARNING, Finding(name, message)
+                yield FAULT if near.is_certain else WARNING, Finding(name, message)
 
-    def _judge(self, host: str, role: Role, variables: Variables, directories: Tuple[str, ...]) -> Iterator[Verdict]:
-        values = {name: self._renderer.value(name, variables) for name in role.options if name in variables}
-        for name, value in values.items():
+    def _judge(self, host: str, role: Loaded, variables: Variables, directories: Tuple[str, ...]) -> Iterator[Verdict]:
+        rendered = {name: self._renderer.value(name, variables) for name in role.specs if name in variables}
+        for name, value in rendered.items():
             if (name, value) not in self._arguments:
-                self._arguments[name, value] = _argument(name, value, role)
+                self._arguments[name, value] = argument(name, value, role.specs[name])
             yield from self._arguments[name, value].verdicts
-        for check in CHECKS[role.name]:
-            read = _read(values, check.reads)
+        slurm_files, manage = None, "slurm_manage_config"
+        for check in role.row.checks:
+            read = tuple(item for item in rendered.items() if re.fullmatch(CHECKS[check].reads, item[0]))
             key = check, read, directories
             if key not in self._outcomes:
-                self._outcomes[key] = list(_run(check, self._case(read, directories)))
-            yield from self._outcomes[key]
-        if role.name in placement.UNLISTED:
-            read = _read(values, SLURM_SITE)
-            if read not in self._listed:
-                self._listed[read] = slurm_checks.listed_hosts(self._case(read, directories))
-            if self._listed[read].get(role.name):
-                self._placement.add_slurm_host(host, role.name, variables, self._listed[read][role.name])
-
-    def _case(self, read: Read, directories: Tuple[str, ...]) -> Case:
-        arguments = {name: self._arguments[name, value] for name, value in read}
-        gaps = tuple(place for argument in arguments.values() for place in argument.gaps)
-        given = {name: argument.value for name, argument in arguments.items()}
-        return Case(given, gaps, directories, self._loader, self._pbs_flavor)
+                given = {name: self._arguments[name, value].value for name, value in read}
+                unrendered = tuple(place for item in read for place in self._arguments[item].unrendered)
+                context = directories, self._loader, self._pbs_flavor, slurm_files
+                self._outcomes[key] = _run(check, Inputs(given, role.row.options(given), unrendered, *context))
+            result, verdicts = self._outcomes[key]
+            yield from verdicts
+            if check == "slurm_files":
+                slurm_files = result
+                if key not in self._listed:
+                    usable = result and self._arguments[manage, rendered[manage]].value and FAULT not in dict(verdicts)
+                    self._listed[key] = placement.listed_hosts(result.lines) if usable else {}
+                self._placement.add_slurm_host(host, role.row.name, variables, self._listed[key].get(role.row.name))
 
 
-def _read(values: Mapping[str, Value], pattern: str) -> Read:
-    return tuple(item for item in values.items() if re.fullmatch(pattern, item[0]))
-
-
-def _argument(name: str, value: Value, role: Role) -> Argument:
+def argument(name: str, value: Value, spec: Mapping[str, Any]) -> Argument:
     """Validate as Ansible does before it runs the role. What is of no use gives way to the default."""
-    spec = role.options[name]
-    gaps = tuple(gap.place for gap in value.gaps)
-    verdicts = [(FAULT if gap.is_fault else NOT_JUDGED, Finding(gap.place, gap.reason)) for gap in value.gaps]
-    if name not in gaps:
-        data = json.loads(value.text)
-        result = ArgumentSpecValidator({name: spec}).validate({name: data})
-        if not result.error_messages:
-            return Argument(result.validated_parameters[name], gaps, tuple(verdicts))
-        if not gaps:
-            verdicts.append((FAULT, Finding(name, _mismatch(spec, data))))
-    return Argument(json.loads(json.dumps(spec.get("default"))), (name,), tuple(verdicts))
+    places, found = tuple(each.place for each in value.gaps), Findings()
+    verdicts = [(FAULT if each.is_fault else NOT_JUDGED, Finding(each.place, each.reason)) for each in value.gaps]
+    data = spec.get("default") if name in places else specs.converted(json.loads(value.text), spec, name, found)
+    verdicts += [(FAULT, fault) for fault in found.faults if not places]
+    return Argument(json.loads(json.dumps(data)), (name,) if found.faults else places, tuple(verdicts))
 
 
-def _mismatch(spec: Mapping[str, Any], data: Any) -> str:
-    """Ansible's own words name Python's classes, and may quote a secret."""
-    if "choices" in spec:
-        return f"expected one of {', '.join(spec['choices'])}{suggestion(str(data), spec['choices'])}"
-    wanted, got = (TYPES.get(kind, kind) for kind in (spec["type"], type(data).__name__))
-    if isinstance(data, (list, str)) and "elements" in spec:
-        return f"expected a list in which each item is {TYPES.get(spec['elements'], 'a value')}"
-    return f"expected {wanted}, got {got}"
-
-
-def _run(check: Check, case: Case) -> Iterator[Verdict]:
+def _run(check: str, given: Inputs) -> Tuple[Any, List[Verdict]]:
     # As in check mode, what the host may already have is only a warning.
-    findings = Findings(check_mode=True)
+    findings, result, verdicts = Findings(True, variable_names(given.options)), None, []
     try:
-        check.run(case, findings)
+        result = CHECKS[check].run(given, findings)
     except Refused as refusal:
         findings.faults += refusal.faults
     for kind, found in ((FAULT, findings.faults), (WARNING, findings.warnings)):
         for finding in found:
             if messages.VAULT.search(finding.message):
-                yield NOT_JUDGED, finding._replace(message=f"a script {messages.NO_PASSWORD}")
-            elif not any(_holds(finding.place, gap) or _holds(gap, finding.place) for gap in case.gaps):
-                yield kind, finding
+                verdicts.append((NOT_JUDGED, finding._replace(message=f"a script {messages.NO_PASSWORD}")))
+            elif not any(_holds(finding.place, each) or _holds(each, finding.place) for each in given.unrendered):
+                verdicts.append((kind, finding))
+    return result, verdicts
 
 
 def _holds(outer: str, inner: str) -> bool:

@@ -23,7 +23,7 @@ argument_specs:
         default: amd-k8s-device-plugin
       amd_k8s_device_plugin_src:
         description:
-          - A binary to install in place of the package, as a URL that the hosts download or a file on the controller.
+          - A binary to install in place of the package, as a URL that the hosts download or a file on the control node.
           - A relative path is sought where Ansible seeks files, and then beside the inventory.
         type: str
       amd_k8s_device_plugin_checksum:

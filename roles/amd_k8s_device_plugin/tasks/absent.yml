@@ -1,22 +1,13 @@
 ---
-- name: Look for the packages
-  batchyard.hpc.missing_packages:
+- name: Remove the packages
+  batchyard.hpc.packages:
     names: "{{ __amd_k8s_device_plugin_own }}"
-  register: __amd_k8s_device_plugin_packages
-  changed_when: false
-
-- name: Remove those that are installed
-  ansible.builtin.package:
-    name: "{{ __amd_k8s_device_plugin_present | map('regex_replace', '=.*', '') | list }}"
-    use: "{{ __amd_k8s_device_plugin_packages.manager }}"
     state: absent
-  vars:
-    __amd_k8s_device_plugin_present: "{{ __amd_k8s_device_plugin_own | difference(__amd_k8s_device_plugin_packages.missing) }}"
-  register: __amd_k8s_device_plugin_removed
-  when: __amd_k8s_device_plugin_present | length > 0
+  register: __amd_k8s_device_plugin_packages
 
 - name: Remove the wrapper, the drop-in, and the unit and binary that the role installed
   batchyard.hpc.gpu_device_plugin:
+    for_role: amd_k8s_device_plugin
     state: absent
     unit: "{{ amd_k8s_device_plugin_unit | default(omit, true) }}"
     binary: "{{ amd_k8s_device_plugin_binary | default(omit, true) }}"
@@ -33,5 +24,6 @@
 
 - name: Remove the udev rule and the loading at boot
   batchyard.hpc.gpu_driver:
+    for_role: amd_k8s_device_plugin
     state: absent
   register: __amd_k8s_device_plugin_driver

@@ -1,19 +1,19 @@
 ---
-- name: Look for the packages
-  batchyard.hpc.missing_packages:
+# The role's own spec lets these be blank.
+- name: Check the numbers
+  ansible.builtin.validate_argument_spec:
+    argument_spec:
+      amd_k8s_device_plugin_expected_gpus: {type: int}
+      amd_k8s_device_plugin_wait: {type: int}
+    provided_arguments:
+      amd_k8s_device_plugin_expected_gpus: "{{ amd_k8s_device_plugin_expected_gpus or 0 }}"
+      amd_k8s_device_plugin_wait: "{{ amd_k8s_device_plugin_wait or 0 }}"
+
+- name: Install the missing packages
+  batchyard.hpc.packages:
     debian: "{{ [__amd_k8s_device_plugin_own, __amd_k8s_device_plugin_debian] | flatten }}"
     redhat: "{{ [__amd_k8s_device_plugin_own, __amd_k8s_device_plugin_redhat] | flatten }}"
   register: __amd_k8s_device_plugin_packages
-
-- name: Install those that are missing
-  ansible.builtin.package:
-    name: "{{ __amd_k8s_device_plugin_packages.missing }}"
-    use: "{{ __amd_k8s_device_plugin_packages.manager }}"
-    update_cache: true
-    # Debian would start the plugin before it has its wrapper.
-    policy_rc_d: "{{ 101 if __amd_k8s_device_plugin_packages.manager == 'apt' else omit }}"
-  register: __amd_k8s_device_plugin_installed
-  when: __amd_k8s_device_plugin_packages.missing | length > 0 and __amd_k8s_device_plugin_packages is not changed
 
 - name: Bring the binary to the host
   ansible.builtin.include_tasks: binary.yml
@@ -21,6 +21,7 @@
 
 - name: Load the driver and set access to the GPUs
   batchyard.hpc.gpu_driver:
+    for_role: amd_k8s_device_plugin
     load: "{{ amd_k8s_device_plugin_load_driver }}"
     # With no filter: before ansible-core 2.19, one would turn an unquoted 0660 into the text "432".
     device_mode: "{{ amd_k8s_device_plugin_device_mode }}"
@@ -30,6 +31,7 @@
 
 - name: Run the plugin, and see it registered with the kubelet
   batchyard.hpc.gpu_device_plugin:
+    for_role: amd_k8s_device_plugin
     flags: "{{ amd_k8s_device_plugin_flags }}"
     extra_args: "{{ amd_k8s_device_plugin_extra_args | default(omit, true) }}"
     expected_gpus: "{{ omit if amd_k8s_device_plugin_expected_gpus in [none, ''] else amd_k8s_device_plugin_expected_gpus }}"

@@ -7,8 +7,8 @@ __amd_k8s_device_plugin_staged: /usr/local/lib/amd-k8s-device-plugin.staged
 
 # The packages that the role also removes. It leaves the libraries, which other programs use.
 __amd_k8s_device_plugin_own: >-
-  {{ (['' if __amd_k8s_device_plugin_src else amd_k8s_device_plugin_package, amd_k8s_device_plugin_rocm_tools]
-      | flatten | select | join(',')).splitlines() | join(',') | split(',') | map('trim') | select | list }}
+  {{ ['' if __amd_k8s_device_plugin_src else amd_k8s_device_plugin_package, amd_k8s_device_plugin_rocm_tools]
+     | flatten | select | list }}
 __amd_k8s_device_plugin_debian: >-
   {{ ['libdrm2', 'libdrm-amdgpu1', 'libhwloc15'] if amd_k8s_device_plugin_libraries in [none, '']
      else amd_k8s_device_plugin_libraries }}

@@ -5,24 +5,15 @@
     timeout: "{{ pbsserver_timeout or omit }}"
   register: __pbsserver_checked
 
-- name: Look for missing packages
-  batchyard.hpc.missing_packages:
+- name: Install the missing packages
+  batchyard.hpc.packages:
     names: "{{ pbsserver_packages }}"
   when: pbsserver_packages | default([], true) | length > 0
   register: __pbsserver_packages
 
-- name: Install the missing packages
-  ansible.builtin.package:
-    name: "{{ __pbsserver_packages.missing }}"
-    use: "{{ __pbsserver_packages.manager }}"
-    update_cache: true
-    # Debian would start the server before it has its files and database.
-    policy_rc_d: "{{ 101 if __pbsserver_packages.manager == 'apt' else omit }}"
-  when: __pbsserver_packages.missing | default([]) | length > 0 and __pbsserver_packages is not changed
-  register: __pbsserver_installed
-
 - name: Keep the server's files in order, and the server running
   batchyard.hpc.pbs_service:
+    for_role: pbsserver
     flavor: "{{ pbsserver_flavor | default('auto', true) | trim | lower }}"
     binpath: "{{ __pbsserver_options.binpath | default(omit) }}"
     pbsroot: "{{ __pbsserver_options.pbsroot | default(omit) }}"
@@ -42,7 +33,7 @@
     config: "{{ __pbsserver_config }}"
     timeout: "{{ pbsserver_timeout or omit }}"
     require_server: true
-  when: not __pbsserver_checked.live or __pbsserver_service.restarted or __pbsserver_installed is changed
+  when: not __pbsserver_checked.live or __pbsserver_service.restarted or __pbsserver_packages is changed
   register: __pbsserver_checked_again
 
 - name: Change what differs

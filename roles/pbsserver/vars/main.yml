@@ -17,6 +17,9 @@ __pbsserver_config:
   pbsserver_env: "{{ pbsserver_env }}"
   pbsserver_submitfilter: "{{ pbsserver_submitfilter }}"
   pbsserver_ignoretorquecfg: "{{ pbsserver_ignoretorquecfg }}"
+  pbsserver_service: "{{ pbsserver_service }}"
+  pbsserver_wait: "{{ pbsserver_wait }}"
+  pbsserver_timeout: "{{ pbsserver_timeout }}"
 
 __pbsserver_options: "{{ __pbsserver_checked.options }}"
 __pbsserver_stages: "{{ __pbsserver_checked_again.stages | default(__pbsserver_checked.stages) }}"

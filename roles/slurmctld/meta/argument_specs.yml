@@ -27,6 +27,9 @@ argument_specs:
       slurm_cgroup:
         description: The settings of cgroup.conf.
         type: dict
+      slurm_files:
+        description: The text of C(topology.conf) and C(job_submit.lua), by name. Null removes one.
+        type: dict
       slurm_manage_config:
         description: Write slurm.conf, gres.conf and cgroup.conf. Switch it off if you write them yourself.
         type: bool

@@ -25,6 +25,9 @@ argument_specs:
       slurm_cgroup:
         description: The settings of cgroup.conf.
         type: dict
+      slurm_files:
+        description: The text of C(topology.conf) and C(job_submit.lua), by name. Null removes one.
+        type: dict
       slurm_manage_config:
         description: Write slurm.conf, gres.conf and cgroup.conf. Switch it off if you write them yourself.
         type: bool
@@ -69,7 +72,7 @@ argument_specs:
         description: Its path on the node. If empty, Prolog of O(slurm_config).
         type: str
       slurmd_prolog_source:
-        description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
+        description: Its source on the control node, or a list of them. If empty, only owner and mode are enforced.
         type: raw
       slurmd_prolog_sourceselect:
         description: V(first) takes the first source that exists. V(all) merges them, the earlier winning.
@@ -83,7 +86,7 @@ argument_specs:
         description: Its path on the node. If empty, Epilog of O(slurm_config).
         type: str
       slurmd_epilog_source:
-        description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
+        description: Its source on the control node, or a list of them. If empty, only owner and mode are enforced.
         type: raw
       slurmd_epilog_sourceselect:
         description: V(first) takes the first source that exists. V(all) merges them, the earlier winning.
@@ -97,7 +100,7 @@ argument_specs:
         description: Its path on the node. If empty, TaskProlog of O(slurm_config).
         type: str
       slurmd_task_prolog_source:
-        description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
+        description: Its source on the control node, or a list of them. If empty, only owner and mode are enforced.
         type: raw
       slurmd_manage_task_epilog:
         description: Manage the TaskEpilog.
@@ -107,7 +110,7 @@ argument_specs:
         description: Its path on the node. If empty, TaskEpilog of O(slurm_config).
         type: str
       slurmd_task_epilog_source:
-        description: Its source on the Ansible controller, or a list of them. If empty, only owner and mode are enforced.
+        description: Its source on the control node, or a list of them. If empty, only owner and mode are enforced.
         type: raw
       slurmd_configless:
         description:

@@ -1,6 +1,7 @@
 ---
 - name: Install the scripts and run a job through them
   batchyard.hpc.slurm_script:
+    for_role: slurmd
     scripts: "{{ __slurmd_script_list }}"
     canary: true
     canary_timeout: "{{ slurmd_canary_timeout }}"

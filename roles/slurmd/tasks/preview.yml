@@ -1,7 +1,9 @@
 ---
 - name: See which scripts will change
   batchyard.hpc.slurm_script:
+    for_role: slurmd
     scripts: "{{ __slurmd_script_list }}"
+    canary_timeout: "{{ slurmd_canary_timeout }}"
     probe: "{{ slurmd_canary | bool and not ansible_check_mode }}"
   check_mode: true
   # In a real run, the task that installs them reports the change.

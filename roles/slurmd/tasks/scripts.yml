@@ -1,6 +1,8 @@
 ---
 - name: Install the prolog and epilog scripts
   batchyard.hpc.slurm_script:
+    for_role: slurmd
     scripts: "{{ __slurmd_script_list }}"
+    canary_timeout: "{{ slurmd_canary_timeout }}"
   when: slurmd_manage_scripts | bool
   register: __slurmd_scripts

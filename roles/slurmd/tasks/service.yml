@@ -1,6 +1,7 @@
 ---
 - name: Run slurmd with the configuration
   batchyard.hpc.slurmd_service:
+    for_role: slurmd
     path: "{{ slurm_conf_path }}"
     manage_config: "{{ slurm_manage_config }}"
     enable_configless: "{{ slurm_enable_configless }}"
@@ -9,6 +10,7 @@
     partitions: "{{ slurm_partitions or [] }}"
     gres: "{{ slurm_gres or [] }}"
     cgroup: "{{ slurm_cgroup or {} }}"
+    files: "{{ slurm_files or {} }}"
     configless: "{{ slurmd_configless }}"
     conf_server: "{{ slurmd_conf_server }}"
     options: "{{ slurmd_options }}"

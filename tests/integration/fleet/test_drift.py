@@ -115,7 +115,7 @@ def test_refusing_and_unreachable_hosts_are_listed_apart(site, lab):
     assert report["counts"] == {"hosts": 5, "clean": 0, "drifted": 1, "refused": 3, "unreachable": 2}
     assert sorted(name for row in report["unreachable"] for name in row["names"]) == ["head", "n3"]
     missing, undefined, wrong_type, no_user = rows(report, "refused")
-    assert missing.startswith("n1: scripts[0].src: found no nowhere")
+    assert missing.startswith("n1: slurmd_prolog_source: found no nowhere")
     assert undefined == "n2: 'vault_key' is undefined"
     assert wrong_type.startswith("n2: argument 'slurmd_wait'")
     assert no_user.startswith("pbs1: sudo: ")

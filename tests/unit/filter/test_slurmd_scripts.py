@@ -22,5 +22,5 @@ def test_a_script_that_the_controller_hands_out_is_left_to_it():
 
 
 def test_a_source_with_nowhere_to_go_is_an_error():
-    with pytest.raises(AnsibleFilterError, match="slurmd_epilog_source needs one path"):
+    with pytest.raises(AnsibleFilterError, match="slurmd_epilog_source: needs one path"):
         paths({"epilog": {"manage": True, "src": "epilog.d"}}, {})

@@ -2,6 +2,7 @@ import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.change import ApplyFailed, Plan, Step, apply
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import HpcError
+from ansible_collections.batchyard.hpc.plugins.module_utils.runtime import Marker
 
 
 @pytest.fixture
@@ -69,3 +70,42 @@ def test_each_difference_gets_a_phrase():
     for name, before, after in (("a", "", "x"), ("b", "x", ""), ("c", "x", "y"), ("d", "x", "x")):
         plan.show(name, before, after)
     assert plan.changes == ["a is missing", "b is not wanted", "c differs"]
+
+
+def test_pending_work_is_marked_before_the_first_step_and_until_it_is_done():
+    marker, seen = Marker("work"), []
+    plan = plan_of([Step("write", lambda: seen.append(marker.is_set()))])
+    plan.owe(marker, Step("restart", lambda: seen.append(marker.is_set())))
+    apply(plan)
+    assert (seen, marker.is_set()) == ([True, True], False)
+
+
+@pytest.mark.parametrize(
+    ("was_set", "failing", "taken_back", "stays"),
+    [
+        (False, "write", False, False),
+        (True, "write", False, True),
+        (False, "work", True, False),
+        (False, "later", True, False),
+        (True, "later", True, True),
+        (False, "work unwork", True, True),
+        (False, "work back", True, True),
+    ],
+)
+def test_after_a_failure_work_stays_pending_unless_all_is_as_before(step, log, was_set, failing, taken_back, stays):
+    marker, fails = Marker("work"), failing.split()
+    if was_set:
+        marker.set()
+    plan = plan_of([step("write", "write" in fails)])
+    plan.owe(marker, step("work", "work" in fails, "unwork" in fails), step("back", "back" in fails))
+    plan.steps.append(step("later", "later" in fails))
+    with pytest.raises(ApplyFailed):
+        apply(plan)
+    assert ("back" in log, marker.is_set()) == (taken_back, stays)
+
+
+def test_dropping_a_marker_is_no_change():
+    plan = Plan()
+    Marker("work").set()
+    plan.forget(Marker("work"))
+    assert (plan.changed, apply(plan), Marker("work").is_set()) == (False, False, False)

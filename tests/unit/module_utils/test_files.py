@@ -11,10 +11,10 @@ def file(content, mode=0o755):
     return files.Entry(files.FILE, content, mode, os.geteuid(), os.getegid())
 
 
-def planned(*pairs, secret=False):
+def planned(*pairs, mask=str):
     plan, findings = Plan(), Findings()
     for path, entry in pairs:
-        files.plan_path(plan, str(path), entry, "place", findings, secret)
+        files.plan_path(plan, str(path), entry, "place", findings, mask)
     return plan, findings
 
 
@@ -68,7 +68,7 @@ def test_something_in_the_way_is_a_fault(tmp_path, path, words):
 
 def test_a_secret_is_not_in_the_diff(tmp_path):
     files.put(str(tmp_path / "key"), file(b"former"))
-    plan, _ = planned((tmp_path / "key", file(b"latter")), secret=True)
+    plan, _ = planned((tmp_path / "key", file(b"latter")), mask=files.hide)
     assert plan.changes == [f"{tmp_path}/key differs"]
     assert "former" not in str(plan.diffs)
     assert "latter" not in str(plan.diffs)

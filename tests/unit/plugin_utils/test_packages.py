@@ -1,8 +1,8 @@
 import subprocess
 
 import pytest
+from ansible.errors import AnsibleActionFail
 
-from ansible_collections.batchyard.hpc.plugins.module_utils.errors import HpcError
 from ansible_collections.batchyard.hpc.plugins.plugin_utils import packages
 
 
@@ -15,11 +15,11 @@ def test_a_removed_package_or_another_version_is_missing():
 def test_rpm_names_what_is_missing():
     output = "/usr/bin/rpm\npackage manager: dnf\nmunge-0.5.13-13.el9.x86_64\npackage slurm is not installed\n"
     result = packages.answer({"debian": [], "redhat": ["munge", "slurm"]}, output)
-    assert result == {"family": "redhat", "manager": "dnf", "missing": ["slurm"]}
+    assert result == {"family": "redhat", "manager": "dnf", "missing": ["slurm"], "installed": ["munge"]}
 
 
 def test_another_system_is_named():
-    with pytest.raises(HpcError, match="neither dpkg nor rpm"):
+    with pytest.raises(AnsibleActionFail, match="neither dpkg nor rpm"):
         packages.answer({"debian": ["munge"], "redhat": ["munge"]}, "")
 
 

@@ -4,7 +4,6 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import declaration
 from ansible_collections.batchyard.hpc.plugins.plugin_utils import script_sources
 from tests.unit.module_utils.slurm.script import trees
 from tests.unit.module_utils.slurm.script.trees import file, link, script
@@ -14,10 +13,8 @@ from tests.unit.module_utils.slurm.script.trees import file, link, script
 def load(tmp_path):
     def load(**options):
         findings = Findings()
-        sets = declaration.parse({"type": "prolog", "path": "/p/*", "src": "src", **options}, findings)
-        sets = script_sources.load(sets, DataLoader(), [str(tmp_path)], findings)
-        if not findings.faults:
-            script_sources.check_texts(sets, findings)
+        options = {"type": "prolog", "path": "/p/*", "src": "src", **options}
+        sets = script_sources.declare(options, DataLoader(), [str(tmp_path)], findings)
         texts = {name: each.content.decode() for name, each in sets[0].scripts.items()}
         return texts, [os.path.basename(path) for path in sets[0].skipped], [str(fault) for fault in findings.faults]
 
@@ -44,11 +41,9 @@ def test_a_source_is_cleaned_and_never_templated(load, tmp_path):
 def test_faults_that_need_no_host(load, tmp_path):
     trees.build(
         tmp_path,
-        {"src/a": file("echo\n"), "empty/.gitkeep": file(""), "vault/a": file("$ANSIBLE_VAULT;1.1;AES256\n00")},
+        {"src/a": file(script()), "vault/a": file("$ANSIBLE_VAULT;1.1;AES256\n00")},
     )
     os.mkfifo(tmp_path / "pipe")
-    assert load()[2] == ["/p/a: the script has no #! line; start it with one such as #!/bin/bash"]
-    assert "holds no script" in load(src="empty")[2][0]
     assert f"looked in {tmp_path}" in load(src="typo")[2][0]
     assert "end path in /*" in load(path="/p/one")[2][0]
     assert "is not a file" in load(path="/p/one", src="pipe")[2][0]

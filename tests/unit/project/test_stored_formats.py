@@ -9,10 +9,10 @@ from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import driver
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import database, directives, engine, settings
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs, slurmctld, slurmd, slurmd_options
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import plan, text
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import module, text
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import canary, claims, retiring
 from ansible_collections.batchyard.hpc.plugins.module_utils.systemd import restart, sections, systemctl
-from ansible_collections.batchyard.hpc.plugins.modules import slurm_conf, slurmctld_service, slurmd_service
+from ansible_collections.batchyard.hpc.plugins.modules import slurm_conf
 
 SLURM_HEADER = "# Managed by Ansible (batchyard.hpc). Changes made here are overwritten.\n"
 UNIT_HEADER = "# Managed by Ansible (batchyard.hpc). Changes made here will be overwritten.\n"
@@ -34,15 +34,15 @@ SLURM_FILES = {
 }
 
 
-def planned(planner, module, options, monkeypatch, version=(22, 5)):
+def planned(planner, spec, options, monkeypatch, version=(22, 5)):
     """The preview of a module on a host with that Slurm and no systemd."""
     monkeypatch.setattr(programs, "version", lambda: version)
     monkeypatch.setattr(programs, "parser_complaints", lambda text: [])
     monkeypatch.setattr(systemctl, "show", lambda pattern: None)
     monkeypatch.setattr(systemctl, "run", lambda *words, **options: systemctl.commands.Output(0, "", ""))
     monkeypatch.setattr(systemctl, "verify", lambda *arguments: None)
-    monkeypatch.setattr("socket.gethostname", lambda: "head" if module is slurmctld_service else "n1")
-    defaults = {name: spec.get("default") for name, spec in module.ARGUMENTS.items()}
+    monkeypatch.setattr("socket.gethostname", lambda: "head" if spec is slurmctld else "n1")
+    defaults = {name: option.get("default") for name, option in spec.ARGUMENTS.items()}
     return planner({**defaults, **options}, Findings(check_mode=True))
 
 
@@ -98,14 +98,14 @@ def test_markers():
 def test_slurm_confs_marker(tmp_path, monkeypatch, needed):
     options = {"path": str(tmp_path / "slurm.conf"), "config": {"ClusterName": "lab", "SlurmctldHost": "head"}}
     options["nodes"] = [{"NodeName": "n1"}]
-    change.apply(planned(plan.plan_module, slurm_conf, options, monkeypatch))
+    change.apply(planned(module.plan, slurm_conf, options, monkeypatch))
     digest = hashlib.sha256(options["path"].encode()).hexdigest()[:16]
     restart.Marker(f"slurm-conf-{digest}-{needed}").set()
-    assert planned(plan.plan_module, slurm_conf, options, monkeypatch).result[needed] is True
+    assert planned(module.plan, slurm_conf, options, monkeypatch).result[needed] is True
 
 
 def test_the_controllers_files(tmp_path, monkeypatch):
-    found = texts(planned(slurmctld.plan, slurmctld_service, {**SITE, "path": f"{tmp_path}/slurm.conf"}, monkeypatch))
+    found = texts(planned(slurmctld.plan, slurmctld, {**SITE, "path": f"{tmp_path}/slurm.conf"}, monkeypatch))
     assert {name: found[f"{tmp_path}/{name}"] for name in SLURM_FILES} == SLURM_FILES
     assert found["/etc/systemd/system/slurmctld.service.d/batchyard.conf"] == RETRY
 
@@ -121,6 +121,6 @@ def test_the_controllers_files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("configless", [True, False])
 def test_slurmds_drop_in_and_its_digest(tmp_path, monkeypatch, version, others, digest, configless):
     options = {**SITE, **others, "path": f"{tmp_path}/slurm.conf", "configless": configless}
-    found = texts(planned(slurmd.plan, slurmd_service, options, monkeypatch, version))
+    found = texts(planned(slurmd.plan, slurmd, options, monkeypatch, version))
     unit = "\n[Unit]\n" + ("ConditionPathExists=\n" if configless else "") + f"X-SlurmSettings={digest}\n"
     assert found["/etc/systemd/system/slurmd.service.d/batchyard.conf"] == RETRY + unit

@@ -18,14 +18,14 @@ _CGROUP_VALUES = {
 }
 
 
-def slurm_conf(lines: List[Line], place: str, findings: Findings, complete: bool = True) -> None:
-    """Cross-check a slurm.conf. ``complete`` is false if it has an Include that could not be followed."""
+def slurm_conf(lines: List[Line], place: str, findings: Findings) -> None:
+    """Cross-check a slurm.conf. An Include that is left in the lines may define what the rest refers to."""
     defined = nodes.defined(lines, findings)
     _repeats(lines, findings)
     _partitions(lines, findings)
     _scripts(lines, findings)
     _directories(lines, findings)
-    if not complete:
+    if values(lines, "include"):
         return
     if not setting(lines, "clustername"):
         findings.fault(place, "needs ClusterName")
@@ -47,7 +47,7 @@ def unknown_keys(lines: List[Line]) -> Iterator[Tuple[Line, str, str]]:
 
 
 def key_names(lines: List[Line], findings: Findings) -> None:
-    """Judge the keys where no Slurm is at hand. A key unlike any that we know may be a newer Slurm's."""
+    """Check the keys where no Slurm is at hand. A key unlike any that we know may be a newer Slurm's."""
     for line, name, hint in unknown_keys(lines):
         (findings.fault if hint else findings.warn)(line.place, f"{name} is not a known key{hint}")
 
@@ -127,23 +127,23 @@ def for_version(lines: List[Line], version: keys.Version, findings: Findings) ->
             findings.fault(line.place, "before 24.11 Slurm takes no function such as feature{x}; use a NodeSet")
 
 
-def gres_conf(lines: List[Line], findings: Findings) -> None:
+def gres_conf(lines: List[Line], known: keys.Spellings, _version: Optional[keys.Version], findings: Findings) -> None:
     for line in lines:
         for key in line.fields:
-            if key not in keys.GRES:
-                hint = suggestion(key, keys.GRES.values())
+            if key not in known:
+                hint = suggestion(key, known.values())
                 findings.fault(line.place, f"{_as_written(line, key)} is not a key of gres.conf{hint}")
         if "name" not in line.fields and "autodetect" not in line.fields:
             findings.fault(line.place, "needs Name or AutoDetect")
         nodes.expand(line.fields.get("nodename", ""), line.place, findings)
 
 
-def cgroup_conf(lines: List[Line], version: Optional[keys.Version], findings: Findings) -> None:
+def cgroup_conf(lines: List[Line], known: keys.Spellings, version: Optional[keys.Version], findings: Findings) -> None:
     """A fault in cgroup.conf stops every slurmd that reads it, and Slurm has no command to check the file."""
     for line in lines:
         since, gone = keys.CGROUP_SINCE.get(line.key), keys.CGROUP_GONE.get(line.key)
-        if line.key not in keys.CGROUP:
-            hint = suggestion(line.key, keys.CGROUP.values())
+        if line.key not in known:
+            hint = suggestion(line.key, known.values())
             report = findings.warn if version and version > keys.NEWEST and not hint else findings.fault
             report(line.place, f"is not a key of cgroup.conf{hint}")
         elif version and since and version < since:

@@ -5,10 +5,13 @@
 import hashlib
 from typing import Dict, List, Optional, Set, Tuple
 
-from . import keys
+from ...systemd.restart import NOTHING, RELOAD, RESTART
+from . import keys, table, text
+from .declaration import Declaration
 from .text import Line
 
-NOTHING, RECONFIGURE, RESTART = "none", "reconfigure", "restart"
+#: These are in the digest even when empty. Any other file is only while it has text, so a new row restarts nothing.
+ALWAYS_DIGESTED = ("gres.conf", "cgroup.conf")
 
 Meaning = Dict[str, List[Tuple[str, List[Tuple[str, str]]]]]
 
@@ -39,15 +42,32 @@ def controller_restart_keys(version: Optional[keys.Version]) -> Set[str]:
     return {*node_restart_keys(version), *keys.CONTROLLER_RESTART, *old}
 
 
-def action(changed: Set[str], restart_keys: Set[str], other_files: bool, version: Optional[keys.Version]) -> str:
-    """``other_files`` says that gres.conf or cgroup.conf changes."""
-    if changed & restart_keys or (other_files and _is_old(version)):
+def _needs_restart(file: table.File, version: Optional[keys.Version]) -> bool:
+    return (version or (0, 0)) < file.restart_before
+
+
+def action(changed: Set[str], restart_keys: Set[str], beside: List[table.File], version: Optional[keys.Version]) -> str:
+    """``beside`` are the other files that change."""
+    if changed & restart_keys or any(_needs_restart(file, version) for file in beside):
         return RESTART
-    return RECONFIGURE if changed or other_files else NOTHING
+    return RELOAD if changed or beside else NOTHING
 
 
-def restart_digest(lines: List[Line], other_files: List[str], version: Optional[keys.Version]) -> str:
-    """A digest of all that a slurmd reads only when it starts."""
+def controller_actions(needs: str, changed: Set[str], in_control: bool, pending: bool) -> Tuple[bool, bool]:
+    """Whether slurmctld must restart, and whether Slurm must be reconfigured."""
+    # A reconfigure goes to the controller in control, whose files may not be ready for it. A backup restarts instead.
+    restart = needs == RESTART or (needs == RELOAD and not in_control)
+    # A restart alone tells the nodes nothing. What a running slurmd cannot follow is left for its own restart.
+    return restart, (pending or (needs != NOTHING and in_control)) and not changed & keys.REJOIN.keys()
+
+
+def restart_digest(lines: List[Line], declaration: Declaration, version: Optional[keys.Version]) -> str:
+    """A digest of all that a slurmd reads only when it starts. Hosts keep it, so what goes into it is a format."""
     restart_keys = node_restart_keys(version)
     meaning = sorted(item for item in _meaning(lines).items() if item[0] in restart_keys)
-    return hashlib.sha256(repr((meaning, other_files if _is_old(version) else [])).encode()).hexdigest()[:16]
+    given = {name: content.text for name, content in declaration.beside.items()}
+    read = [file.name for file in table.BESIDE if file.on_nodes and _needs_restart(file, version)]
+    texts = [
+        given.get(name, "").replace(text.HEADER, "") for name in read if given.get(name) or name in ALWAYS_DIGESTED
+    ]
+    return hashlib.sha256(repr((meaning, texts)).encode()).hexdigest()[:16]

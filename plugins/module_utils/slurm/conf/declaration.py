@@ -4,9 +4,10 @@
 
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional
 
-from ...errors import Findings
-from ...values import clean_text
-from . import checks, render, text
+from ...entry import FOR_ROLE
+from ...errors import Findings, suggestion
+from ...values import absolute_path, clean_text
+from . import checks, keys, render, table, text
 from .text import Line
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -25,9 +26,11 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "partitions": {"type": "list", "elements": "raw"},
     "gres": {"type": "list", "elements": "raw"},
     "cgroup": {"type": "dict"},
+    "files": {"type": "dict"},
 }
 SERVICE_ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **ARGUMENTS,
+    **FOR_ROLE,
     "manage_config": {"type": "bool", "default": True},
     "enable_configless": {"type": "bool", "default": True},
     "force": {"type": "bool", "default": False},
@@ -35,19 +38,35 @@ SERVICE_ARGUMENTS: Dict[str, Dict[str, Any]] = {
 }
 
 
+class Content(NamedTuple):
+    """A file beside slurm.conf. With no text, it is to be removed."""
+
+    file: table.File
+    text: str
+    lines: List[Line]
+
+
 class Declaration(NamedTuple):
-    #: slurm.conf's text, and its lines with each Include still in place.
+    #: slurm.conf's path, its text, and its lines with each Include still in place.
+    path: str
     text: str
     lines: List[Line]
     #: The place to name for a fault of the whole.
     place: str
-    #: None leaves the file alone.
-    gres: Optional[List[Line]]
-    cgroup: Optional[List[Line]]
+    #: By name. A file that is not here is left alone.
+    beside: Dict[str, Content]
+
+    def check_beside(self, version: Optional[keys.Version], findings: Findings) -> None:
+        for file, _text, lines in self.beside.values():
+            if file.check:
+                file.check(lines, file.keys, version, findings)
 
 
 def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> Declaration:
-    """Render the files. ``prefix`` turns an option's name into its role variable's."""
+    """Render the files and check them. What depends on Slurm's version is left to ``judge``.
+
+    ``prefix`` turns an option's name into its role variable's.
+    """
     content = params.get("content")
     if content:
         place = f"{prefix}content"
@@ -70,18 +89,32 @@ def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> 
             *render.records(params.get("partitions") or [], "PartitionName", f"{prefix}partitions", findings),
         ]
         whole = text.HEADER + text.join(lines)
-    gres, cgroup = params.get("gres"), params.get("cgroup")
-    return Declaration(
-        whole,
-        lines,
-        place,
-        None if gres is None else render.gres(gres, f"{prefix}gres", findings),
-        None if cgroup is None else render.settings(cgroup, f"{prefix}cgroup", findings),
-    )
+    checks.slurm_conf(lines, place, findings)
+    path = absolute_path(params.get("path", ARGUMENTS["path"]["default"]), "path", findings)
+    return Declaration(path, whole, lines, place, _beside(params, prefix, findings))
+
+
+def _beside(params: Mapping[str, Any], prefix: str, findings: Findings) -> Dict[str, Content]:
+    contents, given = {}, dict(params.get("files") or {})
+    for file in table.BESIDE:
+        if file.form and params.get(file.option) is not None:
+            lines = file.form(params[file.option], prefix + file.option, findings)
+            contents[file.name] = Content(file, text.HEADER + text.join(lines) if lines else "", lines)
+        elif not file.form and isinstance(given.get(file.name, 0), (str, type(None))):
+            whole = clean_text(given.pop(file.name) or "").rstrip("\n")
+            lines = text.parse(whole, f"{prefix}files.{file.name}", findings) if file.check else []
+            contents[file.name] = Content(file, whole and whole + "\n", lines)
+    known = [file.name for file in table.BESIDE if not file.form]
+    for name in given:
+        expected = "text" if name in known else f"one of {', '.join(known)}{suggestion(str(name), known)}"
+        findings.fault(f"{prefix}files.{name}", f"expected {expected}")
+    return contents
 
 
 def declare_for_roles(params: Mapping[str, Any], findings: Findings) -> Declaration:
     """As ``declare``, with the roles' defaults under the site's keys. Controller and nodes get the same text."""
+    if not params["manage_config"]:  # Until a configless node has fetched its files, this is all that we know.
+        return declare(params, Findings())._replace(path=absolute_path(params["path"], "path", findings))
     given = params.get("config") or {}
     spellings = {str(name).strip().lower(): name for name in given}
     # Slurm takes the last of two values, so the defaults go first, where an included file can override them.
@@ -91,12 +124,3 @@ def declare_for_roles(params: Mapping[str, Any], findings: Findings) -> Declarat
     if params.get("enable_configless") and "enable_configless" not in str(config.get(name)).lower():
         config[name] = [config.get(name) or None, "enable_configless"]
     return declare({**params, "config": config}, findings, "slurm_")
-
-
-def check_offline(declaration: Declaration, findings: Findings) -> None:
-    """All the checks that need neither Slurm nor the files that slurm.conf includes."""
-    complete = not text.values(declaration.lines, "include")
-    checks.slurm_conf(declaration.lines, declaration.place, findings, complete)
-    checks.key_names(declaration.lines, findings)
-    checks.gres_conf(declaration.gres or [], findings)
-    checks.cgroup_conf(declaration.cgroup or [], None, findings)

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The scripts' way from the controller to the host.
+"""The scripts' way from the control node to the host.
 
 They travel as one ``no_log`` string. That keeps their text out of syslog and the result, and unlike ``no_log`` on
 each text, it does not blank out the diff.

@@ -12,8 +12,7 @@ from typing import Any, Dict, List, Mapping, NamedTuple
 
 from ... import commands, runtime
 from ...errors import HpcError
-from .. import programs
-from . import retiring
+from .. import processes, programs
 
 #: Set while the node has scripts that a canary has yet to pass.
 UNTRIED = runtime.Marker("slurm-script-untried")
@@ -27,7 +26,7 @@ IDLE, BUSY, UNAVAILABLE, NO_SLURMD = "idle", "busy", "unavailable", "no_slurmd"
 STATES = {"idle": IDLE, "mixed": BUSY, "allocated": BUSY, "completing": BUSY, "planned": BUSY}
 
 
-class Node(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     state: str
     #: Slurm's own word for the state, and its reason.
@@ -45,40 +44,40 @@ class Node(NamedTuple):
         return {"name": self.name, "state": self.state, "detail": detail or self.reason}
 
 
-def this_node() -> Node:
+def this_node() -> Candidate:
     """This host as Slurm sees it. Without a slurmd the commands are not tried, as they may wait long."""
     name = socket.gethostname().partition(".")[0]
-    if not retiring.daemons():
-        return Node(name, NO_SLURMD, reason="slurmd is not running")
+    if not processes.daemons():
+        return Candidate(name, NO_SLURMD, reason="slurmd is not running")
     state_on_failure = NO_SLURMD
     try:
         programs.ping_slurmd()
         state_on_failure = UNAVAILABLE
         return _read_node(programs.node_name(name))
     except HpcError as error:
-        return Node(name, state_on_failure, reason=str(error))
+        return Candidate(name, state_on_failure, reason=str(error))
 
 
-def _read_node(name: str) -> Node:
+def _read_node(name: str) -> Candidate:
     return parse_node(name, programs.node_in_partitions(name))
 
 
-def parse_node(name: str, listing: str) -> Node:
+def parse_node(name: str, listing: str) -> Candidate:
     rows = [line.split("|", 3) for line in listing.splitlines() if line.count("|") >= 3]
     if not rows:
-        return Node(name, UNAVAILABLE, reason="it is in no partition")
+        return Candidate(name, UNAVAILABLE, reason="it is in no partition")
     partition, availability, state, reason = min(rows, key=lambda row: (row[1] != "up", not row[0].endswith("*")))
     # A resumed node can keep its reason for a while.
     reason = "" if reason == "none" or state in STATES else reason
     if availability != "up":
-        return Node(name, UNAVAILABLE, state, reason or "none of its partitions is up")
-    return Node(name, STATES.get(state.rstrip("+-"), UNAVAILABLE), state, reason, partition.rstrip("*"))
+        return Candidate(name, UNAVAILABLE, state, reason or "none of its partitions is up")
+    return Candidate(name, STATES.get(state.rstrip("+-"), UNAVAILABLE), state, reason, partition.rstrip("*"))
 
 
 class Canary:
     """One job. srun submits it, because Slurm requeues and holds only batch jobs when a prolog fails."""
 
-    def __init__(self, node: Node, params: Mapping[str, Any], was_untried: bool) -> None:
+    def __init__(self, node: Candidate, params: Mapping[str, Any], was_untried: bool) -> None:
         self._node = node
         self._was_untried = was_untried
         self._seconds: int = params["canary_timeout"]
@@ -95,7 +94,7 @@ class Canary:
             problems = self._run_job()
             node = _read_node(self._node.name)
         except HpcError as error:
-            if retiring.daemons():
+            if processes.daemons():
                 raise
             # A configless node's commands may lose their configuration with it, and then speak only of DNS.
             raise HpcError(f"slurmd no longer runs, and {error}") from error
@@ -156,7 +155,7 @@ class Canary:
         if not (node.is_drained and node.reason.startswith(SCRIPT_REASONS)):
             return
         if self._was_untried:
-            raise HpcError("an interrupted run left scripts here that no job has passed; mend them, then resume it")
+            raise HpcError("an interrupted run left scripts here that no job has passed; fix them, then resume it")
         programs.update_nodes(self._node.name, "resume")
         node = _read_node(self._node.name)
         if node.is_drained:
@@ -165,9 +164,9 @@ class Canary:
 
 def _kill_scripts(job: str) -> None:
     """End the prolog or epilog that slurmd runs for a job. Each leads a process group."""
-    for daemon in retiring.daemons():
-        for pid in retiring.children(daemon):
-            if f"SLURM_JOB_ID={job}" in retiring.environment(pid):
+    for daemon in processes.daemons():
+        for pid in processes.children(daemon):
+            if f"SLURM_JOB_ID={job}" in processes.environment(pid):
                 with contextlib.suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)
 

@@ -37,10 +37,8 @@ def check(outcome: Outcome, claims: Dict[str, str], findings: Findings) -> None:
             )
 
 
-def record(outcome: Outcome, claims: Dict[str, str]) -> bool:
-    """Returns False, since the record is no change to the host."""
+def record(outcome: Outcome, claims: Dict[str, str]) -> None:
     current = {path: kind for path, kind in claims.items() if os.path.lexists(path)}
     current.update((path, each.type) for each in outcome.sets for path in each.by_path())
     content = json.dumps(current, sort_keys=True).encode()
     files.put(RECORD.path, files.Entry(files.FILE, content, 0o600, os.geteuid(), os.getegid()))
-    return False

@@ -6,9 +6,8 @@ import os
 import re
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
-from ansible.module_utils.parsing.convert_bool import boolean
-
-from ... import scripts, values
+from ... import scripts, specs, values
+from ...entry import FOR_ROLE
 from ...errors import Findings, suggestion
 from . import patterns
 
@@ -24,17 +23,33 @@ TASK_TYPES = ("task_prolog", "task_epilog")
 TEXT_OPTIONS = ("src", "content", "files")
 OWN_OPTIONS = ("type", "path", *TEXT_OPTIONS)
 #: Given beside ``scripts``, these apply to every entry that does not set its own.
-DEFAULTS: Dict[str, Any] = {
-    "state": "present",
-    "sourceselect": "first",
-    "purge": True,
-    "keep": [],
-    "owner": "root",
-    "group": "root",
-    "mode": "0755",
-    "backup": False,
-    "check_syntax": True,
+SHARED: Dict[str, Dict[str, Any]] = {
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "sourceselect": {"type": "str", "choices": ["first", "all"], "default": "first"},
+    "purge": {"type": "bool", "default": True},
+    "keep": {"type": "list", "elements": "str", "default": []},
+    "owner": {"type": "str", "default": "root"},
+    "group": {"type": "str", "default": "root"},
+    "mode": {"type": "raw", "default": "0755"},
+    "backup": {"type": "bool", "default": False},
+    "check_syntax": {"type": "bool", "default": True},
 }
+TYPE = {"type": "str", "choices": list(TYPES)}
+LIMITS = {"delete_wait": {"type": "float", "default": 5}, "canary_timeout": {"type": "int", "default": 120}}
+ARGUMENTS: Dict[str, Dict[str, Any]] = {
+    **FOR_ROLE,
+    **SHARED,
+    **LIMITS,
+    **{name: {"type": "str"} for name in ("path", "content", "canary_partition", "canary_account", "canary_user")},
+    **{name: {"type": "bool", "default": False} for name in ("canary", "probe")},
+    "type": TYPE,
+    "src": {"type": "list", "elements": "str"},
+    "files": {"type": "dict"},
+    "scripts": {"type": "list", "elements": "dict"},
+    "bundle": {"type": "str", "no_log": True},
+}
+# slurm.conf's own spelling, such as TaskProlog, is as good as ours.
+_CHOICES = {each.replace("_", ""): each for spec in ARGUMENTS.values() for each in spec.get("choices", [])}
 
 
 class Script(NamedTuple):
@@ -51,14 +66,7 @@ class ScriptSet(NamedTuple):
     type: str
     path: str
     present: bool
-    sources: List[str]
     merge_sources: bool
-    #: By file name. None if the declaration gives no text at all.
-    scripts: Optional[Dict[str, Script]]
-    #: Names that ``files`` takes out of the sources.
-    dropped: List[str]
-    #: What the sources hold that is not installed.
-    skipped: List[str]
     purge: bool
     keep: List[str]
     owner: str
@@ -66,6 +74,13 @@ class ScriptSet(NamedTuple):
     mode: int
     backup: bool
     check_syntax: bool
+    sources: Sequence[str] = ()
+    #: By file name. None if the declaration gives no text at all.
+    scripts: Optional[Dict[str, Script]] = None
+    #: Names that ``files`` takes out of the sources.
+    dropped: Sequence[str] = ()
+    #: What the sources hold that is not installed.
+    skipped: List[str] = []
 
     @property
     def is_pattern(self) -> bool:
@@ -81,7 +96,7 @@ class ScriptSet(NamedTuple):
         return not self.present or (self.purge and self.is_pattern and self.scripts is not None)
 
     @property
-    def only_minds(self) -> bool:
+    def only_sets_access(self) -> bool:
         """Whether it has no scripts of its own, and only enforces owner and mode."""
         return self.present and self.scripts is None
 
@@ -97,10 +112,13 @@ def given(options: Mapping[str, Any]) -> Dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None and value != ""}
 
 
-def parse(params: Mapping[str, Any], findings: Findings) -> List[ScriptSet]:
+def declare(params: Mapping[str, Any], findings: Findings) -> List[ScriptSet]:
     """Read the module's options, for one set or for a list. Faulty entries are left out."""
     options = given(params)
-    shared = {key: options[key] for key in DEFAULTS if key in options}
+    shared = {key: options[key] for key in SHARED if key in options}
+    limits = specs.options(options, LIMITS, "", findings)
+    values.seconds(limits, "canary_timeout", findings)
+    values.seconds(limits, "delete_wait", findings, least=0)
     own = {key: options[key] for key in OWN_OPTIONS if key in options}
     entries: List[Tuple[str, Any]] = [("", own)]
     if "scripts" in options:
@@ -111,65 +129,44 @@ def parse(params: Mapping[str, Any], findings: Findings) -> List[ScriptSet]:
             findings.fault("scripts", f"expected a list of at most {MAX_SCRIPTS} entries")
             return []
         entries = [(f"scripts[{number}].", entry) for number, entry in enumerate(listed)]
-    parsed = [parse_entry(entry, place, findings, shared) for place, entry in entries]
+    parsed = [_entry(entry, place, findings, shared) for place, entry in entries]
     return [each for each in parsed if each]
 
 
-def parse_entry(
-    entry: Any, place: str, findings: Findings, shared: Optional[Mapping[str, Any]] = None
-) -> Optional[ScriptSet]:
+def _entry(entry: Any, place: str, findings: Findings, shared: Mapping[str, Any]) -> Optional[ScriptSet]:
     """Read one entry, or report its faults under ``place`` plus the option's name and return None."""
     if not isinstance(entry, Mapping):
         findings.fault(place.rstrip("."), f"expected a mapping with type and path, got {entry!r:.60}")
         return None
     faults = len(findings.faults)
-    known = [*OWN_OPTIONS, *DEFAULTS]
-    for key in entry:
-        if key not in known:
-            findings.fault(f"{place}{key}", f"unknown option{suggestion(str(key), known)}")
-    options = {**DEFAULTS, **(shared or {}), **given(entry)}
-    kind = _choice(options, "type", TYPES, place, findings)
-    path = _path(options.get("path"), kind, f"{place}path", findings)
+    known = [*OWN_OPTIONS, *SHARED]
+    for key in (key for key in entry if key not in known and key != "variables"):
+        findings.fault(f"{place}{key}", f"unknown option{suggestion(str(key), known)}")
+    names = specs.converted(
+        entry.get("variables") or {}, {"type": "dict", "default": {}}, f"{place}variables", findings
+    )
+    findings.names.update((place + option, name) for option, name in names.items())
+    stated = {"type": "nothing", **shared, **given(entry)}
+    for key in {"type", "state", "sourceselect"} & stated.keys():
+        stated[key] = _CHOICES.get(re.sub(r"[\s_-]", "", str(stated[key]).lower()), stated[key])
+    options = specs.options(stated, {**SHARED, "type": TYPE, "keep": {"type": "raw"}}, place, findings)
+    path = _path(stated.get("path"), options["type"], f"{place}path", findings)
     declared = ScriptSet(
         place=place,
-        type=kind,
         path=path,
-        present=_choice(options, "state", ("present", "absent"), place, findings) != "absent",
-        sources=[],
-        merge_sources=_choice(options, "sourceselect", ("first", "all"), place, findings) == "all",
-        scripts=None,
-        dropped=[],
-        skipped=[],
-        purge=_switch(options, "purge", place, findings),
+        present=options["state"] == "present",
+        merge_sources=options["sourceselect"] == "all",
         keep=_keep(options["keep"], f"{place}keep", findings),
-        owner=str(options["owner"]).strip(),
-        group=str(options["group"]).strip(),
-        mode=_mode(options["mode"], f"{place}mode", findings),
-        backup=_switch(options, "backup", place, findings),
-        check_syntax=_switch(options, "check_syntax", place, findings),
+        owner=options["owner"].strip(),
+        group=options["group"].strip(),
+        mode=values.mode(options["mode"], f"{place}mode", findings),
+        **{key: options[key] for key in ("type", "purge", "backup", "check_syntax")},
     )
     if declared.present and path:
-        declared = _with_text(declared, options, findings)
+        declared = _with_text(declared, stated, findings)
+    if declared.present and path and declared.type and declared.mode >= 0:
         _check_mode(declared, findings)
     return declared if len(findings.faults) == faults else None
-
-
-def _choice(options: Mapping[str, Any], key: str, choices: Sequence[str], place: str, findings: Findings) -> str:
-    # slurm.conf's own spelling, such as TaskProlog, is as good as ours.
-    value = str(options.get(key, ""))
-    for choice in choices:
-        if re.sub(r"[\s_-]", "", value.lower()) == choice.replace("_", ""):
-            return choice
-    findings.fault(place + key, f"expected one of {', '.join(choices)}, got {value!r}{suggestion(value, choices)}")
-    return ""
-
-
-def _switch(options: Mapping[str, Any], key: str, place: str, findings: Findings) -> bool:
-    try:
-        return bool(boolean(options[key]))
-    except TypeError:
-        findings.fault(place + key, f"expected true or false, got {options[key]!r:.60}")
-        return False
 
 
 def _path(value: Any, kind: str, place: str, findings: Findings) -> str:
@@ -189,16 +186,6 @@ def _keep(value: Any, place: str, findings: Findings) -> List[str]:
     for pattern in filter(patterns.complaint, keep):
         findings.fault(place, f"{pattern}: {patterns.complaint(pattern)}")
     return keep
-
-
-def _mode(value: Any, place: str, findings: Findings) -> int:
-    # YAML delivers 0755 as the number 493, and 755 as 755, which is octal 1363. 500 would pass for 0764.
-    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= 0o777 and value != 500:
-        return int(value)
-    if isinstance(value, str) and re.fullmatch(r"(0o?)?[0-7]{3}", value.strip()):
-        return int(value, 8)
-    findings.fault(place, f'expected an octal mode up to 0777 in quotes, such as "0755", got {value!r:.60}')
-    return 0o755
 
 
 def _check_mode(declared: ScriptSet, findings: Findings) -> None:
@@ -242,7 +229,7 @@ def _sources(value: Any, place: str, findings: Findings) -> List[str]:
     listed = value if isinstance(value, (list, tuple)) else [value]
     sources = [str(each).strip() for each in listed if each is not None]
     if any(isinstance(each, (Mapping, list, bool)) for each in listed) or re.search("[\0\n]", "".join(sources)):
-        findings.fault(place, "expected a path on the controller or a list of them; a script's text goes in content")
+        findings.fault(place, "expected a path on the control node or a list of them; a script's text goes in content")
     return [source for source in sources if source]
 
 
@@ -289,12 +276,21 @@ def check_together(sets: Sequence[ScriptSet], findings: Findings) -> None:
     first: Dict[str, Tuple[ScriptSet, Tuple[object, ...]]] = {}
     for each in sets:
         for path, script in each.by_path().items():
+            if findings.names:
+                variable = findings.names.get(f"{each.place}src") or findings.name(each.place.rstrip("."))
+                findings.names[path] = f"{variable} ({path})"
             wanted = (script.content, each.owner, each.group, each.mode)
             earlier, earlier_wanted = first.setdefault(path, (each, wanted))
             if earlier_wanted != wanted:
-                findings.fault(f"{each.place}path", f"{path} is declared otherwise by {earlier.place.rstrip('.')}")
+                findings.fault(
+                    f"{each.place}path", f"{path} is declared otherwise by {findings.name(earlier.place.rstrip('.'))}"
+                )
             for other in neighbours.get(each.directory, []):
                 _check_overlap(path, each, other, findings)
+
+
+def empty_source(declared: ScriptSet) -> Tuple[str, str]:
+    return f"{declared.place}src", f"holds no script for {declared.path}; with no match Slurm would drain the node"
 
 
 def shared_directory_fault(declared: ScriptSet) -> str:
@@ -307,7 +303,7 @@ def shared_directory_fault(declared: ScriptSet) -> str:
 def _check_overlap(path: str, owner: ScriptSet, other: ScriptSet, findings: Findings) -> None:
     if other is owner or other.keeps(path) or not patterns.matches(other.path, path):
         return
-    where = f"{other.place}path ({other.path})"
+    where = f"{findings.name(other.place + 'path')} ({other.path})"
     if not other.present and not other.is_pattern:
         findings.fault(f"{owner.place}path", f"{path} is declared absent by {where}")
     elif other.type != owner.type and other.scripts is not None and os.path.basename(path) not in other.scripts:

@@ -49,11 +49,11 @@ def _check_set(declared: ScriptSet, paths: List[str], findings: Findings) -> Non
     if empties_directory and any(map(is_shared, patterns.expand(declared.directory))):
         findings.fault(place, declaration.shared_directory_fault(declared))
     if declared.present and not paths:
-        harm = "drain the node" if declared.type in declaration.PATTERN_TYPES else "fail to run it"
         if declared.scripts is None:
+            harm = "drain the node" if declared.type in declaration.PATTERN_TYPES else "fail to run it"
             findings.missing(place, f"nothing matches {declared.path} and no source is given; Slurm would {harm}")
         else:
-            findings.fault(place, f"the source holds no script for {declared.path}; with no match Slurm would {harm}")
+            findings.fault(*declaration.empty_source(declared))
     for directory in {os.path.dirname(path) for path in paths}:
         _check_directory(directory, declared, findings)
 
@@ -87,5 +87,5 @@ def _complaint(path: str, item: Item, declared: ScriptSet) -> str:
         if declared.type in declaration.TASK_TYPES and mode & 0o005 != 0o005:
             return f"it runs as the job's user, and the link's target has mode {mode:04o}"
     if not mode & 0o111:
-        return f"mode {mode:04o} is not executable; this file is not declared here, so mend or remove it"
+        return f"mode {mode:04o} is not executable; this file is not declared here, so fix or remove it"
     return ""

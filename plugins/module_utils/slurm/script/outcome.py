@@ -41,7 +41,9 @@ def _remover(path: str, entry: files.Entry, matching: List[ScriptSet]) -> Option
         elif retiring.is_retired(entry):
             goes = each.is_pattern
         else:
-            spared = any(other.keeps(path) or (other.only_minds and other.path != each.path) for other in matching)
+            spared = any(
+                other.keeps(path) or (other.only_sets_access and other.path != each.path) for other in matching
+            )
             goes = each.removes and not spared
         if goes:
             return each
@@ -87,11 +89,11 @@ class Outcome:
         if before is None:
             return
         remover = _remover(path, before, matching)
-        minder = next((each for each in matching if each.only_minds and not each.keeps(path)), None)
+        setter = next((each for each in matching if each.only_sets_access and not each.keeps(path)), None)
         if remover:
             self.items[path] = Item(before, None, remover)
-        elif minder and before.kind == files.FILE:
-            self.items[path] = Item(before, self._access(minder)._replace(content=before.content), minder)
+        elif setter and before.kind == files.FILE:
+            self.items[path] = Item(before, self._access(setter)._replace(content=before.content), setter)
         else:
             self.items[path] = Item(before, before, matching[0])
 

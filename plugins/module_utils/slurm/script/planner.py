@@ -8,8 +8,8 @@ from typing import Any, List, Mapping
 from ... import values
 from ...change import Plan, Step
 from ...errors import Findings
-from .. import programs
-from . import bundle, canary, claims, declaration, hazards, retiring, steps
+from .. import processes, programs
+from . import bundle, canary, claims, declaration, hazards, steps
 from .outcome import Outcome
 
 
@@ -33,22 +33,20 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     steps.plan_scripts(planned, outcome)
     _plan_canary(planned, outcome, params, findings)
     _plan_removal(planned, outcome, params["delete_wait"], findings)
-    if not findings.check_mode:
-        planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed)))
+    planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed), quiet=True))
     return planned
 
 
 def _declared(params: Mapping[str, Any], findings: Findings) -> List[declaration.ScriptSet]:
-    sets = declaration.parse(params, findings)
+    sets = declaration.declare(params, findings)
     if params["bundle"]:
         sets = bundle.unpack(params["bundle"], sets)
     for each in sets:
         if each.sources:
-            findings.fault(f"{each.place}src", "sources are read on the controller, and its action plugin did not run")
+            findings.fault(
+                f"{each.place}src", "sources are read on the control node, and its action plugin did not run"
+            )
     declaration.check_together(sets, findings)
-    for option, least in (("canary_timeout", 1), ("delete_wait", 0)):
-        if not least <= params[option] <= 3600:
-            findings.fault(option, f"expected {least} to 3600 seconds, got {params[option]}")
     if params["canary"] and params["canary_user"]:
         values.user_id(params["canary_user"], "canary_user", findings)
     findings.refuse_if_faulty()
@@ -61,7 +59,7 @@ def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Fin
     configured = None
     # A set that is present always keeps a match. One that is absent may take the last.
     may_take_last = any(not outcome.items[path].declared.present for path in going)
-    if may_take_last and (retiring.daemons() or programs.is_configured()):
+    if may_take_last and (processes.daemons() or programs.is_configured()):
         configured = programs.script_paths()
         held = steps.last_matches(outcome, going, configured)
     for path in held:
@@ -75,8 +73,7 @@ def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Fin
 
 def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
     owed = canary.UNTRIED.is_set()
-    if owed and not findings.check_mode:
-        planned.final.append(Step("mark the scripts as tried", _unmark))
+    planned.forget(canary.UNTRIED)
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
         return
     node = canary.this_node()
@@ -95,17 +92,6 @@ def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], fin
 
 def _plan_job(planned: Plan, job: canary.Canary, owed: bool) -> None:
     tried = "; ".join(planned.changes[:10])
-    if owed:
-        planned.changes.append("the scripts have not passed a canary job")
-    else:
-        planned.steps.insert(0, Step("mark the scripts as untried", canary.UNTRIED.set, _unmark))
-        planned.final.append(Step("mark the scripts as tried", _unmark))
-    planned.steps.append(
-        Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
-    )
-    planned.recovery.append(Step("resume the node", job.resume))
-
-
-def _unmark() -> bool:
-    canary.UNTRIED.clear()
-    return False
+    planned.changes += ["the scripts have not passed a canary job"] if owed else []
+    work = Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
+    planned.owe(canary.UNTRIED, work, Step("resume the node", job.resume))

@@ -15,6 +15,8 @@ import time
 from typing import Iterator, List, NamedTuple, Optional, Sequence
 
 from ... import files
+from .. import processes
+from ..processes import children, environment, read, stat
 from . import patterns
 
 # Only comments: an interpreter that was started for the former script may open this one instead.
@@ -30,40 +32,6 @@ def no_op() -> files.Entry:
 
 def is_retired(entry: files.Entry) -> bool:
     return entry.content == NO_OP
-
-
-def _read(path: str) -> str:
-    """A file of /proc, or nothing if its process has ended."""
-    with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="replace") as handle:
-        return handle.read()
-    return ""
-
-
-def _named(name: str) -> List[str]:
-    return [process for process in glob.glob("/proc/[0-9]*") if _read(f"{process}/comm") == f"{name}\n"]
-
-
-def daemons() -> List[str]:
-    """The /proc directories of the running slurmd daemons."""
-    return _named("slurmd")
-
-
-def extern_steps() -> List[str]:
-    """Those of the slurmstepd processes that run a job's scripts in slurmd's place, under PrologFlags=RunInJob."""
-    return [process for process in _named("slurmstepd") if ".extern]" in _read(f"{process}/cmdline")]
-
-
-def children(process: str) -> List[int]:
-    return [int(pid) for thread in glob.glob(f"{process}/task/*") for pid in _read(f"{thread}/children").split()]
-
-
-def environment(pid: int) -> List[str]:
-    return _read(f"/proc/{pid}/environ").split("\0")
-
-
-def _stat(process: str, field: int) -> List[str]:
-    """A field of stat, numbered as in proc(5), where the third is the first after the name. Empty once it ends."""
-    return _read(f"{process}/stat").rpartition(")")[2].split()[field - 3 : field - 2]
 
 
 class Watched(NamedTuple):
@@ -91,9 +59,9 @@ def _look(watched: Watched) -> Activity:
     slurmds = watched.daemons
     return Activity(
         scripts=in_jobs + [pid for each in slurmds for pid in children(each)],
-        thread_states=[state for each in slurmds for task in glob.glob(f"{each}/task/*") for state in _stat(task, 3)],
-        page_faults_of_children=[count for each in slurmds for count in _stat(each, 11)],
-        reads=[line for each in slurmds for line in _read(f"{each}/io").splitlines() if line.startswith("syscr")],
+        thread_states=[state for each in slurmds for task in glob.glob(f"{each}/task/*") for state in stat(task, 3)],
+        page_faults_of_children=[count for each in slurmds for count in stat(each, 11)],
+        reads=[line for each in slurmds for line in read(f"{each}/io").splitlines() if line.startswith("syscr")],
     )
 
 
@@ -144,7 +112,7 @@ def delete_when_quiet(paths: Sequence[str], values: Sequence[str], seconds: floa
     deadline = time.monotonic() + seconds
     in_order = patterns.run_order(paths)
     while True:
-        watched = Watched(daemons(), extern_steps())
+        watched = Watched(processes.daemons(), processes.extern_steps())
         quiet = _quiet(watched)
         if quiet:
             with _jobs_held_back(values):

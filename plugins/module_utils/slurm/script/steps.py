@@ -40,7 +40,7 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
     if new:
         plan.steps.append(Step("add scripts", lambda: False, partial(_take_back, new, outcome)))
     for path in new:
-        plan.steps.append(files.step(path, None, changing[path].after)._replace(undo=partial(_disarm, path)))
+        plan.steps.append(files.step(path, None, changing[path].after, partial(_disarm, path)))
     for path in updated + going:
         item = changing[path]
         _plan_backup(plan, path, item)
@@ -50,16 +50,10 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
             plan.steps.append(files.step(path, item.before, retiring.no_op())._replace(what=f"retire {path}"))
     for path, item in changing.items():
         if item.after or not item.is_leftover:
-            _show(plan, path, item)
+            # A script that goes, or only changes its mode, may once have come from a vault.
+            files.show(plan, path, item.before, item.after, files.hide if item.secret or not item.has_new_text else str)
     revived = [path for path in updated if changing[path].is_leftover]
     plan.result.update(added=sorted(new + revived), updated=sorted(set(updated) - set(revived)))
-
-
-def _show(plan: Plan, path: str, item: Item) -> None:
-    # A script that goes, or only changes its mode, may once have come from a vault.
-    hidden = item.secret or not item.has_new_text
-    old, new = files.describe(item.before, hidden), files.describe(item.after, hidden)
-    plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
 
 
 def _plan_backup(plan: Plan, path: str, item: Item) -> None:
@@ -106,7 +100,7 @@ def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], values: Sequen
         if retiring.delete_when_quiet(paths, values, seconds):
             return True
         plan.result.update(removed=[], retired=sorted(plan.result["retired"] + paths))
-        del plan.changes[len(plan.changes) - len(leftovers) :]
+        plan.changes[:] = [change for change in plan.changes if change not in leftovers]
         return False
 
     plan.changes.extend(leftovers)

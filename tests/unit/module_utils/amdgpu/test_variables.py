@@ -7,18 +7,23 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import declaration, driver, flags, variables
+from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import declaration, driver, flags
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
+from ansible_collections.batchyard.hpc.plugins.module_utils.roles import ROLES, variable_names
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import checks
 from tests.standins.amdgpu.plugin import USAGE
 
 REPOSITORY = Path(__file__).parents[4]
 ROLE = REPOSITORY / "roles/amd_k8s_device_plugin"
+PREFIX = "amd_k8s_device_plugin_"
 DIGEST = "ab" * 32
 
 
 def check(**options):
-    findings = Findings()
-    variables.check({variables.PREFIX + name: value for name, value in options.items()}, findings)
+    given = {PREFIX + name: value for name, value in options.items()}
+    options = ROLES["amd_k8s_device_plugin"].options({f"{PREFIX}checksum": None, **given})
+    findings = Findings(names=variable_names(options))
+    checks.CHECKS["amdgpu"].run(checks.Inputs(given, options, (), (), None, "auto", None), findings)
     return findings
 
 
@@ -33,14 +38,14 @@ def arguments(**options):
     "path", [ROLE / "defaults/main.yml", REPOSITORY / "playbooks/inventory/group_vars/amd_gpu.yml"]
 )
 def test_the_defaults_and_the_example_are_clean(path):
-    findings = Findings()
-    variables.check(yaml.safe_load(path.read_text()), findings)
+    findings = check(**{name.removeprefix(PREFIX): value for name, value in yaml.safe_load(path.read_text()).items()})
     assert findings.faults + findings.warnings == []
 
 
 def test_the_roles_defaults_agree_with_the_modules():
     defaults = yaml.safe_load((ROLE / "defaults/main.yml").read_text())
-    assert {name: defaults[variables.PREFIX + name] for name in declaration.DEFAULTS} == declaration.DEFAULTS
+    modules = {name: spec["default"] for name, spec in declaration.ARGUMENTS.items() if "default" in spec}
+    assert {name: defaults[PREFIX + name] for name in modules} == modules
 
 
 def test_the_known_flags_are_those_that_the_real_plugin_lists():
@@ -109,7 +114,7 @@ def test_flags_as_users_write_them_arrive_as_the_plugin_wants_them(options, expe
 )
 def test_a_mistake_is_named_with_its_variable(options, place, words):
     (fault,) = check(**options).faults
-    assert fault.place == variables.PREFIX + place
+    assert fault.place == PREFIX + place
     assert words in fault.message
 
 
@@ -156,9 +161,9 @@ def test_a_wrapper_saved_on_windows_is_cleaned():
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.sampled_from(["-v", "-", "--", "="])
 NAMES = st.sampled_from(sorted(flags.KNOWN)) | st.text(max_size=5) | st.integers()
-OPTIONS = [*declaration.DEFAULTS, "expected_gpus", "wrapper_content", "device_mode", "device_group", "src", "checksum"]
+OPTIONS = sorted({*declaration.ARGUMENTS, "device_mode", "device_group", "src"} - {"for_role", "binary_src"})
 
 
 @given(st.dictionaries(st.sampled_from(OPTIONS), SCALARS | st.lists(SCALARS) | st.dictionaries(NAMES, SCALARS)))
 def test_any_value_is_taken_or_refused_by_its_variable(options):
-    assert all(fault.place.startswith(variables.PREFIX) for fault in check(**options).faults)
+    assert all(fault.place.startswith(PREFIX) for fault in check(**options).faults)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.filter.pbs_quattor import pbs_quattor
+from ansible_collections.batchyard.hpc.plugins.module_utils import hostlist
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import export, names, site, table
 from tests.unit.module_utils.pbs.planning import EXECUTION, O, T, lines, one, plan, server
@@ -145,7 +146,7 @@ def test_a_value_outside_its_range_is_exported_so_that_it_rebuilds():
 
 @given(st.sets(st.from_regex(r"[ab][0-9]{0,3}(\[[0-9]\])?(\.x[0-9]?)?", fullmatch=True), max_size=20))
 def test_ranges_expand_to_the_names_that_they_came_from(nodes):
-    assert sorted(name for item in names.ranges(nodes) for name in names.expand(item)) == sorted(nodes)
+    assert sorted(name for item in hostlist.full_ranges(nodes) for name in names.expand(item)) == sorted(nodes)
 
 
 WORDS = st.sampled_from(

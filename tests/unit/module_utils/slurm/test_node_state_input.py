@@ -21,7 +21,7 @@ NodeName=n2 CoresPerSocket=1
 
 def test_a_listing_gives_flags_reasons_and_jobs():
     nodes = node_state.parse_nodes(LISTING)
-    assert {name: (str(node.service), node.busy) for name, node in nodes.items()} == {
+    assert {name: (str(node.closure), node.busy) for name, node in nodes.items()} == {
         "n1": ("drain (fan [a@b]\nand disk)", True),
         "n2": ("in service", False),
     }
@@ -33,7 +33,7 @@ def test_a_damaged_listing_is_read_or_refused(start, length, text):
         nodes = node_state.parse_nodes(LISTING[:start] + text + LISTING[start + length :])
     except HpcError:
         return
-    assert all(node.service.flags <= node_state.OUT_OF_SERVICE for node in nodes.values())
+    assert all(node.closure.flags <= node_state.OUT_OF_SERVICE for node in nodes.values())
 
 
 def test_a_pasted_reason_becomes_one_line():

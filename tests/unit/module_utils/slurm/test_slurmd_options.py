@@ -38,11 +38,11 @@ def test_the_conf_server_follows_from_the_configuration(conf, server):
     ],
 )
 def test_only_our_part_of_the_options_changes(before, given, server, after):
-    assert slurmd_options.rewrite(before, slurmd_options.wanted(before, given, server, Findings())) == after
-    assert slurmd_options.rewrite(after, slurmd_options.wanted(after, given, server, Findings())) == after
+    assert slurmd_options.rewrite(before, slurmd_options.wanted(before, given, server)) == after
+    assert slurmd_options.rewrite(after, slurmd_options.wanted(after, given, server)) == after
 
 
 def test_text_that_could_leave_its_quotes_is_refused():
     findings = Findings()
-    slurmd_options.wanted("", '-M"\nX=1', "h h", findings)
+    slurmd_options.check('-M"\nX=1', "h h", findings)
     assert [fault.place for fault in findings.faults] == ["slurmd_options", "slurmd_conf_server"]

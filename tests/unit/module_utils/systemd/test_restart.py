@@ -15,3 +15,17 @@ def test_a_crash_loop_that_is_active_at_every_look_is_a_failure(monkeypatch):
     monkeypatch.setattr(systemctl, "journal", lambda unit, since: [])
     with pytest.raises(HpcError, match="it ended, and systemd started it again"):
         restart.start("demo.service", restart.Watch(settle=5))
+
+
+@pytest.mark.parametrize(
+    ("needs", "unhealthy", "stale", "choice"),
+    [
+        ("none", "", False, ("none", "")),
+        ("reconfigure", "", False, ("reconfigure", "")),
+        ("restart", "", True, ("restart", "")),
+        ("reconfigure", "it is silent", False, ("restart", "it is silent")),
+        ("reconfigure", "", True, ("restart", "a.service has not been restarted since its settings changed")),
+    ],
+)
+def test_restart_reload_or_nothing(needs, unhealthy, stale, choice):
+    assert restart.choose("a.service", needs, unhealthy, stale) == choice

@@ -61,9 +61,9 @@ def test_a_variable_whose_spelling_yaml_lost_warns():
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ("UMask: 27", 'quote it, as in "0027"'),
-        ("UMask: 117", 'quote it, as in "0117"'),
-        ("StateDirectoryMode: 755", 'quote it, as in "0755"'),
+        ("UMask: 27", 'in quotes, such as "0027"'),
+        ("UMask: 117", 'in quotes, such as "0117"'),
+        ("StateDirectoryMode: 755", 'in quotes, such as "0755"'),
         ("OnCalendar: 12:30", "quote it"),
         ('Description: "a\\nNice=5"', "line break"),
         ('Description: "a\\rNice=5"', "line break"),

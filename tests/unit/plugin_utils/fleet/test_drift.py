@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import drift
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.folding import fold
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.messages import fold
 
 REACHED = {drift.CONTACT: {"ping": "pong", "changed": False}}
 

@@ -1,14 +1,16 @@
-"""validate and drift know the same roles as site.yml, and the roles keep to what drift needs of them."""
+"""The playbooks follow the table of roles, and the roles keep to what drift needs of them."""
 
 import pytest
 import yaml
+from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import checks, roles
 
 PLAYBOOKS = roles.DIRECTORY.parent / "playbooks"
 #: Tasks that change nothing.
 SILENT = {
-    f"ansible.builtin.{name}" for name in ("assert", "debug", "fail", "import_tasks", "include_tasks", "set_fact")
+    f"ansible.builtin.{name}"
+    for name in ("assert", "debug", "fail", "import_tasks", "include_tasks", "set_fact", "validate_argument_spec")
 }
 
 
@@ -25,7 +27,7 @@ def tasks(listed):
 
 
 def test_every_role_goes_to_the_same_groups_everywhere():
-    wanted = {(role, group) for role, groups in roles.GROUPS.items() for group in groups}
+    wanted = {(role, group) for role, row in roles.ROLES.items() for group in row.groups}
     site = set()
     for play in (play for play in plays("site.yml") if "{{" not in play["hosts"]):
         names = [role["role"] if isinstance(role, dict) else role for role in play.get("roles", [])]
@@ -35,15 +37,22 @@ def test_every_role_goes_to_the_same_groups_everywhere():
     assert site == wanted
     assert {(play["vars"]["__drift_role"], group) for play in previews for group in play["hosts"].split(":")} == wanted
     assert all(play["check_mode"] for play in previews)
-    assert set(checks.CHECKS) == set(roles.GROUPS) == {path.name for path in roles.DIRECTORY.iterdir()}
+    assert set(next(plays("drift.yml"))["hosts"].split(":")) == set(roles.GROUPS)
 
 
-@pytest.mark.parametrize("role", roles.GROUPS)
+def test_the_table_has_every_role_with_its_checks_and_its_variables_prefixes():
+    assert set(roles.ROLES) == {path.name for path in roles.DIRECTORY.iterdir()}
+    assert {check for row in roles.ROLES.values() for check in row.checks} == set(checks.CHECKS)
+    for row, defaults, _specs in roles.load(DataLoader()):
+        assert [name for name in defaults if not name.startswith((f"{row.name}_", *row.other_prefixes))] == []
+        assert set(row.variables.values()) <= set(defaults)
+
+
+@pytest.mark.parametrize("role", roles.ROLES)
 def test_every_task_obeys_check_mode_and_registers_its_change(role):
     for path in (roles.DIRECTORY / role / "tasks").iterdir():
         for task in tasks(yaml.safe_load(path.read_text())):
             assert task.get("check_mode", True) is True, task["name"]
-            # missing_packages reports in place of the task that installs them.
-            if not (SILENT & task.keys() or "block" in task or "is not changed" in str(task.get("when"))):
+            if not (SILENT & task.keys() or "block" in task):
                 assert task.get("register", "").startswith(f"__{role}_"), task["name"]
                 assert "loop" not in task, task["name"]

@@ -2,10 +2,10 @@ import pytest
 import yaml
 
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import roles
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.spelling import Slip, slip
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.spelling import Misspelling, misspelling
 
 KNOWN = [
-    name for role in roles.GROUPS for name in yaml.safe_load((roles.DIRECTORY / role / "defaults/main.yml").read_text())
+    name for role in roles.ROLES for name in yaml.safe_load((roles.DIRECTORY / role / "defaults/main.yml").read_text())
 ] + ["amd_gpu_batches"]
 
 
@@ -30,11 +30,11 @@ KNOWN = [
     ],
 )
 def test_a_misspelling_gets_the_right_name(typed, meant):
-    assert slip(typed, KNOWN) == Slip(meant, is_certain=True)
+    assert misspelling(typed, KNOWN) == Misspelling(meant, is_certain=True)
 
 
 def test_the_shared_prefix_in_place_of_the_roles_is_only_suspect():
-    assert slip("slurm_prolog_source", KNOWN) == Slip("slurmd_prolog_source", is_certain=False)
+    assert misspelling("slurm_prolog_source", KNOWN) == Misspelling("slurmd_prolog_source", is_certain=False)
 
 
 OWN = """slurm_version slurm_user slurm_packages slurm_config_dir slurm_cluster_name slurm_roles slurm_nodelist
@@ -46,4 +46,4 @@ drift_fail amd_gpu_count"""
 
 @pytest.mark.parametrize("name", OWN.split())
 def test_a_sites_own_variable_raises_no_alarm(name):
-    assert slip(name, KNOWN) is None
+    assert misspelling(name, KNOWN) is None

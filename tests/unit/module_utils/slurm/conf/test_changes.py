@@ -5,8 +5,15 @@ import os
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings, HpcError
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import compare, guards, includes, text
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import processes, programs
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import (
+    compare,
+    declaration,
+    guards,
+    includes,
+    table,
+    text,
+)
 
 OLD, NEW = (22, 5), (24, 11)
 BASE = "ClusterName=lab\nNodeName=n[1-3] CPUs=1\nProlog=/old/*\n"
@@ -30,19 +37,39 @@ def lines(source):
 )
 def test_restart_or_reconfigure(added, on_old, on_new):
     changed = compare.changed_keys(lines(BASE), lines(BASE + added))
-    actions = [compare.action(changed, compare.controller_restart_keys(each), False, each) for each in (OLD, NEW)]
+    actions = [compare.action(changed, compare.controller_restart_keys(each), [], each) for each in (OLD, NEW)]
     assert actions == [on_old, on_new]
 
 
+@pytest.mark.parametrize(
+    ("needs", "changed", "in_control", "pending", "restart", "reconfigure"),
+    [
+        ("none", set(), True, False, False, False),
+        ("none", set(), True, True, False, True),
+        ("reconfigure", {"killwait"}, True, False, False, True),
+        ("reconfigure", {"killwait"}, False, False, True, False),
+        ("restart", {"nodename"}, True, False, True, True),
+        ("restart", {"slurmdport"}, True, True, True, False),
+    ],
+)
+def test_what_a_controller_does(needs, changed, in_control, pending, restart, reconfigure):
+    assert compare.controller_actions(needs, changed, in_control, pending) == (restart, reconfigure)
+
+
 def test_gres_and_cgroup_files_need_a_restart_on_old_slurm():
-    assert [compare.action(set(), set(), True, each) for each in (OLD, NEW)] == ["restart", "reconfigure"]
+    assert [compare.action(set(), set(), table.BESIDE[:1], each) for each in (OLD, NEW)] == ["restart", "reconfigure"]
 
 
 def test_the_digest_follows_only_what_needs_a_restart():
-    def differs(added, version, gres=""):
-        before = compare.restart_digest(lines(BASE), [""], version)
-        return compare.restart_digest(lines(BASE + added), [gres], version) != before
+    def digest(source, version, **options):
+        return compare.restart_digest(lines(source), declaration.declare(options, Findings()), version)
 
+    def differs(added, version, gres="", **files):
+        options = {"gres": [{"Name": "gpu"}] if gres else [], "files": files}
+        return digest(BASE + added, version, **options) != digest(BASE, version)
+
+    topology, plugin = {"topology.conf": "SwitchName=s Nodes=n1"}, {"job_submit.lua": "return 0"}
+    assert [differs("", OLD, **files) for files in (topology, {"topology.conf": None}, plugin)] == [True, False, False]
     assert [differs("NodeName=n4", OLD), differs("", OLD, "Name=gpu"), differs("SlurmdPort=1", NEW)] == [True] * 3
     assert [differs("NodeName=n4", NEW), differs("", NEW, "Name=gpu"), differs("Epilog=/e", OLD)] == [False] * 3
 
@@ -148,7 +175,9 @@ def test_the_saved_jobs_must_be_the_slurm_users(tmp_path):
 @pytest.mark.parametrize(
     ("cmdline", "is_job"), [(b"/usr/sbin/slurmstepd\0infinity\0", False), (b"slurmstepd: [7.batch]\0", True)]
 )
-def test_the_process_that_keeps_the_cgroup_alive_is_no_job(tmp_path, cmdline, is_job):
+def test_the_process_that_keeps_the_cgroup_alive_is_no_job(tmp_path, monkeypatch, cmdline, is_job):
     (tmp_path / "12").mkdir()
     (tmp_path / "12/cmdline").write_bytes(cmdline)
-    assert programs.local_jobs(str(tmp_path)) == is_job
+    (tmp_path / "12/comm").write_text("slurmstepd\n")
+    monkeypatch.setattr(processes, "PROC", str(tmp_path))
+    assert bool(processes.steps()) == is_job

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import checks, declaration, nodes, text
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf.judge import judge
 
 BASE = {"ClusterName": "lab", "SlurmctldHost": "head"}
 
@@ -15,7 +16,7 @@ def declared(source):
         params["config"] = {**BASE, **params.get("config", {})}
     findings = Findings()
     result = declaration.declare(params, findings)
-    declaration.check_offline(result, findings)
+    judge(result, result.lines, None, findings)
     return result, findings
 
 
@@ -128,7 +129,7 @@ def test_comments_continuations_and_several_settings_on_a_line():
     ],
 )
 def test_the_roles_add_defaults_under_the_sites_keys(given, value):
-    params = {"config": {**BASE, "slurmuser": "root", **given}, "enable_configless": True}
+    params = {"config": {**BASE, "slurmuser": "root", **given}, "enable_configless": True, "manage_config": True}
     lines = declaration.declare_for_roles(params, Findings()).lines
     assert text.values(lines, "slurmctldparameters") == [value]
     assert text.values(lines, "slurmuser") == ["root"]
@@ -136,12 +137,29 @@ def test_the_roles_add_defaults_under_the_sites_keys(given, value):
 
 
 def test_an_included_file_overrides_the_roles_defaults():
-    lines = declaration.declare_for_roles({"config": {**BASE, "Include": "site.conf"}}, Findings()).lines
+    lines = declaration.declare_for_roles(
+        {"config": {**BASE, "Include": "site.conf"}, "manage_config": True}, Findings()
+    ).lines
     assert lines[-1].key == "include"
 
 
+def test_further_files_are_text_under_a_name_of_the_table():
+    result, findings = declared(
+        'files: {topology.conf: "A=1\\r\\n", job_submit.lua: 7, topolgy.conf: "", gres.conf: x}'
+    )
+    assert {name: content.text for name, content in result.beside.items()} == {"topology.conf": "A=1\n"}
+    assert [str(fault) for fault in findings.faults] == [
+        "files.job_submit.lua: expected text",
+        "files.topolgy.conf: expected one of topology.conf, job_submit.lua (did you mean topology.conf?)",
+        "files.gres.conf: expected one of topology.conf, job_submit.lua",
+    ]
+
+
 def test_an_unquoted_off_turns_detection_off():
-    assert text.join(declared("gres: [{NodeName: a, AutoDetect: off}]")[0].gres) == "NodeName=a AutoDetect=OFF\n"
+    assert (
+        text.join(declared("gres: [{NodeName: a, AutoDetect: off}]")[0].beside["gres.conf"].lines)
+        == "NodeName=a AutoDetect=OFF\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +176,7 @@ def test_what_only_some_versions_take(source, good, bad):
     for version, faults in ((good, 0), (bad, 1)):
         findings = Findings()
         checks.for_version(result.lines, version, findings)
-        checks.cgroup_conf(result.cgroup or [], version, findings)
+        result.check_beside(version, findings)
         assert len(findings.faults) == faults
 
 
@@ -197,7 +215,7 @@ def test_any_text_gives_findings_and_no_traceback(examples):
     def check(content):
         findings = Findings()
         result = declaration.declare({"content": content}, findings)
-        declaration.check_offline(result, findings)
+        judge(result, result.lines, None, findings)
         assert findings.faults or text.values(result.lines, "include")
 
     check()

@@ -14,7 +14,7 @@ MANY = {"type": "prolog", "path": "/etc/slurm/prolog.d/*", "files": {"a": TEXT}}
 
 def parse(options):
     findings = Findings()
-    sets = declaration.parse(options, findings)
+    sets = declaration.declare(options, findings)
     declaration.check_together(sets, findings)
     return sets, [str(fault) for fault in findings.faults]
 
@@ -105,7 +105,7 @@ ANYTHING = st.recursive(
 
 
 @settings(max_examples=200)
-@given(st.sampled_from([ONE, MANY]), st.sampled_from([*declaration.OWN_OPTIONS, *declaration.DEFAULTS]), ANYTHING)
+@given(st.sampled_from([ONE, MANY]), st.sampled_from([*declaration.OWN_OPTIONS, *declaration.SHARED]), ANYTHING)
 def test_any_value_gives_a_set_or_a_fault(entry, option, value):
     sets, faults = parse({"scripts": [{**entry, option: value}]})
     assert sets or faults

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils import files, runtime
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import processes
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import retiring
 
 
@@ -14,7 +15,7 @@ from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import 
 def daemon(monkeypatch):
     argv = ["sh", "-c", "while read -r line; do /bin/echo; done"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
-        monkeypatch.setattr(retiring, "daemons", lambda: [f"/proc/{process.pid}"])
+        monkeypatch.setattr(processes, "daemons", lambda: [f"/proc/{process.pid}"])
         monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
         assert retiring.delete_when_quiet([], [], 30)
         yield process
@@ -29,7 +30,7 @@ def no_op(tmp_path):
 def run_a_script(daemon):
     daemon.stdin.write(b"\n")
     daemon.stdout.readline()
-    while retiring.children(f"/proc/{daemon.pid}"):
+    while processes.children(f"/proc/{daemon.pid}"):
         pass
 
 
@@ -103,7 +104,7 @@ def test_a_script_that_slurmstepd_runs_is_seen_and_its_other_children_are_not(no
     argv = ["sh", "-c", f"SLURM_SCRIPT_CONTEXT={context} sh -c 'echo; read -r line'; true"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as step:
         step.stdout.readline()
-        monkeypatch.setattr(retiring, "extern_steps", lambda: [f"/proc/{step.pid}"])
+        monkeypatch.setattr(processes, "extern_steps", lambda: [f"/proc/{step.pid}"])
         monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
         assert retiring.delete_when_quiet([no_op], [], 0) == goes
 

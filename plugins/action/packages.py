@@ -1,0 +1,25 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Looks for packages, and starts the package manager only if there is something to do."""
+
+from typing import Any, Dict, Optional
+
+from ..plugin_utils import packages
+
+ARGUMENTS = {**packages.ARGUMENTS, "state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
+
+
+class ActionModule(packages.Action):
+    def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
+        given, found = self.look(ARGUMENTS, task_vars)
+        wanted = given["state"] == "present"
+        names = found["missing"] if wanted else [name.partition("=")[0] for name in found["installed"]]
+        changes = [f"package {name} is {'missing' if wanted else 'not wanted'}" for name in names]
+        if not names or self._task.check_mode:  # apt cannot preview on a bare host.
+            return {"changed": bool(names), "changes": changes}
+        arguments = {"name": names, "state": given["state"], "update_cache": wanted}
+        # Debian would start a daemon before it has its configuration.
+        arguments.update({"policy_rc_d": 101} if wanted and found["manager"] == "apt" else {})
+        done = self._execute_module(f"ansible.legacy.{found['manager']}", arguments, task_vars=task_vars)
+        self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        return {**done, "changes": changes}

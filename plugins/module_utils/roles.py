@@ -1,0 +1,82 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The collection's roles. The playbooks, ``validate`` and munge's key guard read this table, or are tested by it."""
+
+from typing import Any, Dict, List, Mapping, NamedTuple, Tuple
+
+#: The options that make Slurm's files, and the variables that all of Slurm's roles share for them.
+_SITE = ("manage_config", "enable_configless", "config", "nodes", "partitions", "gres", "cgroup", "files")
+SLURM_SITE = {"path": "slurm_conf_path", **{option: f"slurm_{option}" for option in _SITE}}
+
+
+class Role(NamedTuple):
+    name: str
+    #: The inventory group that gets the role. munge has none, and goes with each role that needs it.
+    group: str
+    #: Its systemd unit, where that is always the same.
+    daemon: str = ""
+    needs_munge: bool = False
+    #: What its variables may start with, beside its name.
+    other_prefixes: Tuple[str, ...] = ()
+    #: The variable of each module option for which that is not NAME_OPTION.
+    variables: Mapping[str, str] = {}
+    #: Its entries in the checks that need no host, and what is left to the host.
+    checks: Tuple[str, ...] = ()
+    only_a_host: str = ""
+
+    @property
+    def groups(self) -> List[str]:
+        return [self.group] if self.group else [role.group for role in ROLES.values() if role.needs_munge]
+
+    def options(self, variables: Mapping[str, Any]) -> Dict[str, Any]:
+        """The role's variables under the names of its modules' options."""
+        own = {name[len(self.name) + 1 :]: variables[name] for name in variables if name.startswith(f"{self.name}_")}
+        renamed = {option: variables[name] for option, name in self.variables.items() if name in variables}
+        return {**own, **renamed, "for_role": self.name}
+
+
+_ROWS = (
+    Role("munge", "", "munge", checks=("munge",)),
+    Role(
+        "slurmctld",
+        "slurmctld",
+        "slurmctld",
+        needs_munge=True,
+        other_prefixes=("slurm_",),
+        variables=SLURM_SITE,
+        checks=("slurm_files", "slurmctld_scripts", "slurmctld"),
+        only_a_host="what its Slurm version accepts, plugins, included files, users, and whether a change is safe now",
+    ),
+    Role(
+        "slurmd",
+        "slurmd",
+        "slurmd",
+        needs_munge=True,
+        other_prefixes=("slurm_",),
+        variables={**SLURM_SITE, "group": "slurmd_user_group", "scripts": "slurmd_extra_scripts"},
+        checks=("slurm_files", "slurmd_scripts", "slurmd"),
+        only_a_host="node names and hardware, the scripts' interpreters, systemd's limits, and whether jobs run",
+    ),
+    Role(
+        "pbsserver",
+        "pbsserver",
+        checks=("pbs",),
+        only_a_host="conflicts with the queues, nodes, resources and jobs that it has, and whether node names resolve",
+    ),
+    Role(
+        "amd_k8s_device_plugin",
+        "amd_gpu",
+        other_prefixes=("amd_gpu_",),
+        variables={"binary_src": "amd_k8s_device_plugin_src", "load": "amd_k8s_device_plugin_load_driver"},
+        checks=("amdgpu",),
+        only_a_host="the binary, its checksum and its flags, the GPUs, the device group and the kubelet",
+    ),
+)
+ROLES: Dict[str, Role] = {role.name: role for role in _ROWS}
+GROUPS = sorted(role.group for role in _ROWS if role.group)
+
+
+def variable_names(params: Mapping[str, Any]) -> Dict[str, str]:
+    """For a module that a role calls, the variable behind each option."""
+    role = ROLES.get(params.get("for_role") or "")
+    return {option: role.variables.get(option, f"{role.name}_{option}") for option in params} if role else {}

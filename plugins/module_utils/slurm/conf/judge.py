@@ -1,0 +1,52 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The checks of a declaration that depend on the installed Slurm."""
+
+import re
+from typing import List, Optional, Set
+
+from ...errors import LISTED_FAULTS, Findings, suggestion
+from .. import programs
+from . import checks, keys, text
+from .declaration import Declaration
+from .text import Line
+
+
+def judge(declaration: Declaration, lines: List[Line], version: Optional[keys.Version], findings: Findings) -> None:
+    """``lines`` have the included files in place, as far as those are here. With no version, no host is needed."""
+    declaration.check_beside(version, findings)
+    # Slurm's parser would wait for a missing Include, and run out of memory on some ranges that we have refused.
+    askable = version and not findings.faults and not text.values(lines, "include")
+    complaints = programs.parser_complaints(text.join(lines)) if askable else None
+    if version:
+        checks.for_version(lines, version, findings)
+        _check_plugins(lines, findings)
+    if complaints is None:
+        checks.key_names(lines, findings)
+    elif complaints:
+        _report(complaints, lines, declaration.place, findings)
+
+
+def _report(complaints: List[str], lines: List[Line], place: str, findings: Findings) -> None:
+    """Slurm seldom gives a line's number, so each complaint goes to the line with which it shares most words."""
+    hints = {name.lower(): hint for _line, name, hint in checks.unknown_keys(lines)}
+    causes = [each for each in complaints if not each.startswith(("Parse error in file", "Unable to process"))]
+    for cause in (causes or complaints)[:LISTED_FAULTS]:
+        words = set(re.findall(r'[^\s"():,]+', cause.lower()))
+        shared, line = max(((len(words & _words(line)), line) for line in lines), key=lambda pair: pair[0])
+        hint = "".join(hints.get(word, "") for word in sorted(words))
+        findings.fault(line.place if shared else place, f"Slurm says: {text.without_secrets(cause)}{hint}")
+
+
+def _words(line: Line) -> Set[str]:
+    return set(re.split(r'[\s=",]+', line.text.lower()))
+
+
+def _check_plugins(lines: List[Line], findings: Findings) -> None:
+    for line in (line for line in lines if line.key in keys.PLUGINS):
+        family = keys.PLUGINS[line.key]
+        installed = programs.plugins(family, text.setting(lines, "plugindir"))
+        for name in (item.rpartition("/")[2] for item in line.value.split(",")):
+            if installed and name not in installed and name != "none":
+                there = ", ".join(sorted(installed))
+                findings.fault(line.place, f"this Slurm has no {family}/{name}{suggestion(name, installed)}: {there}")
