@@ -29,7 +29,7 @@ def test_the_demo_runs_a_job_and_refuses_a_broken_prolog():
     done = subprocess.run(argv, cwd=REPOSITORY, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "n2: task prolog of job 1 ran as alice" in done.stdout
-    assert "60-broken: bash finds a syntax error" in done.stdout
+    assert "slurmd_prolog_source (/etc/slurm/prolog.d/60-broken): bash finds a syntax error" in done.stdout
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -11,7 +11,7 @@ from tests.unit.module_utils.slurm.script.test_declaration import ANYTHING, MANY
 
 pytestmark = pytest.mark.soak
 
-OPTIONS = st.sampled_from([*declaration.OWN_OPTIONS, *declaration.DEFAULTS])
+OPTIONS = st.sampled_from([*declaration.OWN_OPTIONS, *declaration.SHARED])
 WORDS = [b"/usr/bin/env", b"/bin/bash", b"-S", b"-u", b" ", b"\t", b"'", b"\\", b"PATH=", b"\r", b"\n", b"\0", b"\xff"]
 
 

@@ -14,6 +14,10 @@
       ansible.builtin.setup:
         gather_subset: ["!all", "!min", python]
 
+    - name: Look for a package
+      batchyard.hpc.missing_packages:
+        debian: [munge]
+
     - name: Read the Torque server
       batchyard.hpc.pbs_info:
       register: pbs
