@@ -33,13 +33,15 @@ class Plan:
         self.recovery: List[Step] = []
         #: What cannot be undone. Run last; a failure here leaves the steps in place.
         self.final: List[Step] = []
-        #: Each path that will change, and whether anything is there afterwards.
-        self.paths: Dict[str, bool] = {}
+        #: Each path that will change, and the ``files.Entry`` that it gets, or None.
+        self.paths: Dict[str, Any] = {}
         self.diffs: List[Dict[str, str]] = []
         #: A short phrase for each difference, such as "slurmd is not running". No secret, and not the host's name.
         self.changes: List[str] = []
         #: The module's return values. Steps may amend them.
         self.result: Dict[str, Any] = {}
+        #: What the survey of a cluster takes along from this host. No module returns it.
+        self.facts: Dict[str, Any] = {}
 
     @property
     def changed(self) -> bool:

@@ -4,7 +4,7 @@
 
 import difflib
 import re
-from typing import Iterable, List, Mapping, NamedTuple, Optional
+from typing import Iterable, List, Mapping, NamedTuple, Optional, Set
 
 LISTED_FAULTS = 50
 
@@ -47,6 +47,10 @@ class Findings:
         self.names = dict(names or {})
         self.faults: List[Finding] = []
         self.warnings: List[Finding] = []
+        #: Those warnings of check mode that would be faults in a real run, unless an earlier task removes their cause.
+        self.absent: List[Finding] = []
+        #: In the survey of a cluster, the paths that the run will have made by then.
+        self.coming: Set[str] = set()
 
     def name(self, place: str) -> str:
         option = re.split(r"[.[]", place)[0]
@@ -61,6 +65,7 @@ class Findings:
     def missing(self, place: str, message: str) -> None:
         """Report something absent that an earlier task may make: a fault, but only a warning in check mode."""
         (self.warn if self.check_mode else self.fault)(place, message)
+        self.absent += self.warnings[-1:] if self.check_mode else []
 
     def refuse_if_faulty(self) -> None:
         if self.faults:

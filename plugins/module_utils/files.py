@@ -122,7 +122,7 @@ def describe(entry: Optional[Entry], mask: Mask = str) -> str:
 
 def show(plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry], mask: Mask = str) -> None:
     """Note in the plan, and in its diff, that a path changes."""
-    plan.paths[path] = after is not None
+    plan.paths[path] = after
     old, new = describe(before, mask), describe(after, mask)
     plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
 

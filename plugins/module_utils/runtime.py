@@ -30,6 +30,11 @@ def _directory() -> str:
     return "/run/batchyard" if uid == 0 else os.path.join(tempfile.gettempdir(), f"batchyard-{uid}")
 
 
+def state_directory() -> str:
+    """Where what must outlive a reboot is kept, made on demand by its writer with mode 0700."""
+    return "/var/lib/batchyard" if _directory() == "/run/batchyard" else os.path.join(_directory(), "lasting")
+
+
 def _make_directory() -> str:
     # Private, or any user of a compute node could hold the lock for ever.
     path = _directory()

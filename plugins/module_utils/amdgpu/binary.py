@@ -26,7 +26,7 @@ def plan_copy(plan: Plan, source: str, path: str, digest: str, findings: Finding
     if not os.path.exists(source):
         findings.missing("binary_src", f"{source} does not exist")
     # Only a preview gets past those findings, and there an earlier task would have brought the file.
-    plan.paths[path] = True
+    plan.paths[path] = files.Entry(files.FILE, b"", 0o755)
     plan.show(path, "(another binary)\n" if os.path.exists(path) else "", f"(the binary with SHA-256 {digest})\n")
     plan.steps.append(Step(f"write {path}", lambda: False))
     return ""

@@ -2,18 +2,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the plans of slurmctld and slurmd have in common."""
 
-import glob
 import os
 import shutil
 from functools import partial
-from typing import Callable, Iterator, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
-from .. import files
+from .. import files, values
 from ..change import Plan
-from ..errors import Finding, Findings, HpcError
+from ..errors import Findings, HpcError
 from ..systemd.restart import Watch
-from .conf import includes, keys
-from .conf.text import Line
+from ..systemd.unit import Unit
+from .conf import compare, includes, keys
+from .conf.text import Line, setting
 
 #: Both daemons give up when they start before the network or the controller, and their packaged units let them.
 RETRY = {"Restart": "on-failure", "RestartSec": 5}
@@ -35,18 +35,24 @@ def watch(ping: Ping, seconds: float) -> Watch:
     return Watch(ready=partial(why_silent, ping), seconds=seconds, settle=0)
 
 
+def facts(old: List[Line], new: List[Line], unit: Unit) -> Dict[str, Any]:
+    """What a change to the whole cluster must know of a daemon."""
+    changed, user, unknown = compare.changed_keys(old, new), setting(new, "slurmuser", "root"), Findings()
+    uid = values.user_id(user, "", unknown)
+    return {
+        "running": unit.state.active,
+        "configured": bool(old),
+        "conf_changes": bool(changed),
+        "cuts_off": sorted(keys.REJOIN[key] for key in changed if old and key in keys.REJOIN),
+        "slurm_user": [user, None if unknown.faults else uid],
+    }
+
+
 def site_written(path: str, findings: Findings) -> List[Line]:
     """The lines of a slurm.conf that the roles do not manage."""
     if not os.path.isfile(path):
         findings.missing("slurm_manage_config", f"is false, so {path} must be there before the role runs")
     return includes.load(path)
-
-
-def scripts_without_match(lines: List[Line], kinds: keys.Spellings, check_mode: bool) -> Iterator[Finding]:
-    consequence = " yet; an earlier task must install it" if check_mode else ", so every job would fail"
-    for line in lines:
-        if line.key in kinds and line.value.startswith("/") and not glob.glob(line.value):
-            yield Finding(line.place, f"nothing on this host matches {line.value}{consequence}")
 
 
 def plan_directory(plan: Plan, path: str, wanted: files.Entry, place: str, findings: Findings) -> None:

@@ -64,7 +64,7 @@ def _guard_key_in_use(findings: Findings) -> None:
     daemons = [role.daemon for role in roles.ROLES.values() if role.needs_munge and role.daemon]
     running = [name for name in daemons if systemctl.state(f"{name}.service").active]
     if running:
-        (findings.warn if findings.check_mode else findings.fault)(
+        findings.missing(
             "munge_key",
             f"is not the key that {running[0]} is using here, and would cut this host off from all that keep that one."
             " Give the cluster's key. To change it on every host, or to fix this one, set munge_force",

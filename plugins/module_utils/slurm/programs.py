@@ -1,12 +1,10 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The one file that talks to Slurm's programs."""
+"""Running Slurm's commands, and what they ask of the daemons."""
 
-import glob
 import os
 import re
-import tempfile
-from typing import Dict, List, NamedTuple, Optional, Set, Tuple
+from typing import List, NamedTuple, Optional, Set
 
 from .. import commands
 from ..errors import HpcError
@@ -27,70 +25,29 @@ class Job(NamedTuple):
     nodes: str
 
 
-def _find(name: str) -> Optional[str]:
+def find(name: str) -> Optional[str]:
     return commands.find(name) or commands.find(name, DIRECTORIES)
 
 
-def _path(name: str) -> str:
-    path = _find(name)
+def program(name: str) -> str:
+    path = find(name)
     if not path:
         raise HpcError(f"{name} is not installed")
     return path
 
 
-def _run(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> commands.Output:
+def run(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> commands.Output:
     # With a missing SLURM_CONF, a client waits a minute for the file.
     if conf and not os.path.isfile(conf):
         raise HpcError(f"{conf} is not there")
-    return commands.run([_path(name), *arguments], env={"SLURM_CONF": conf} if conf else {}, seconds=seconds)
+    return commands.run([program(name), *arguments], env={"SLURM_CONF": conf} if conf else {}, seconds=seconds)
 
 
-def _ask(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> str:
-    output = _run(name, *arguments, conf=conf, seconds=seconds)
+def ask(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> str:
+    output = run(name, *arguments, conf=conf, seconds=seconds)
     if output.rc != 0:
         raise HpcError(f"{name} failed: {output.words}")
     return output.stdout
-
-
-def version() -> Optional[Tuple[int, int]]:
-    """The installed Slurm's version, or None. The daemons, unlike the clients, tell it with no configuration."""
-    for name in ("slurmd", "slurmctld", "scontrol"):
-        program = _find(name)
-        match = program and re.search(r"([0-9]+)\.([0-9]+)", commands.run([program, "-V"]).stdout)
-        if match:
-            return int(match.group(1)), int(match.group(2))
-    return None
-
-
-def parser_complaints(text: str) -> Optional[List[str]]:
-    """What Slurm's parser says against a slurm.conf with no Include, or None if Slurm is not installed."""
-    if not _find("scontrol"):
-        return None
-    with tempfile.TemporaryDirectory() as directory:
-        path = os.path.join(directory, "slurm.conf")
-        with open(path, "w", encoding="utf-8") as handle:
-            handle.write(text)
-        # Of the commands that need no controller, this one also builds the node table.
-        output = _run("scontrol", "show", "aliases", "any", conf=path, seconds=commands.DEFAULT_SECONDS)
-    if output.rc == 0:
-        return []
-    return [re.sub(r"^(\w+: )?(error|fatal): (_\w+: )?", "", line) for line in output.words.splitlines()]
-
-
-def plugins(family: str, plugin_dir: str) -> Set[str]:
-    """The installed plugins of a family, such as ``linear`` for ``select``. Empty if none can be found."""
-    prefix = os.path.dirname(os.path.dirname(os.path.realpath(_find("scontrol") or "/usr/bin/scontrol")))
-    usual = [f"{prefix}/lib*/slurm", f"{prefix}/lib/*/slurm-wlm"]
-    directories = plugin_dir.split(":") if plugin_dir else usual
-    paths = [path for directory in directories for path in glob.glob(f"{directory}/{family}_*.so")]
-    return {os.path.basename(path)[len(family) + 1 : -len(".so")] for path in paths}
-
-
-def hardware() -> Dict[str, str]:
-    """This node as slurmd finds it: ``cpus``, ``realmemory`` and so on."""
-    slurmd = _find("slurmd")
-    fields = re.findall(r"(\w+)=(\S*)", commands.run([slurmd, "-C"]).stdout if slurmd else "")
-    return {key.lower(): value for key, value in fields}
 
 
 def is_configured() -> bool:
@@ -100,40 +57,40 @@ def is_configured() -> bool:
 
 def ping_slurmd(conf: Optional[str] = None) -> str:
     """Raise unless slurmd answers. Return its log file, if it has one."""
-    status = _ask("scontrol", "show", "slurmd", conf=conf, seconds=PING_SECONDS)
+    status = ask("scontrol", "show", "slurmd", conf=conf, seconds=PING_SECONDS)
     return "".join(re.findall(r"^Slurmd Logfile *= (/.*)$", status, re.MULTILINE))
 
 
 def ping_slurmctld(conf: str, names: Set[str]) -> None:
     """Raise unless the controller on this host, primary or backup, is up."""
-    output = _run("scontrol", "ping", conf=conf)
+    output = run("scontrol", "ping", conf=conf)
     if not names & set(re.findall(r"at (\S+) is UP", output.stdout)):
         raise HpcError(f"scontrol ping says: {output.words.splitlines()[0]}")
 
 
 def reconfigure(conf: str) -> None:
-    _ask("scontrol", "reconfigure", conf=conf, seconds=RECONFIGURE_SECONDS)
+    ask("scontrol", "reconfigure", conf=conf, seconds=RECONFIGURE_SECONDS)
 
 
 def script_paths() -> Optional[List[str]]:
     """The script paths and patterns that the controller has loaded, or None if it cannot be asked."""
     try:
-        return [value.strip() for value in _SCRIPT_SETTING.findall(_ask("scontrol", "show", "config"))]
+        return [value.strip() for value in _SCRIPT_SETTING.findall(ask("scontrol", "show", "config"))]
     except HpcError:
         return None
 
 
 def node_name(host: str) -> str:
-    return [*_ask("scontrol", "show", "aliases", host).split(), host][0]
+    return [*ask("scontrol", "show", "aliases", host).split(), host][0]
 
 
 def node_records(conf: Optional[str]) -> str:
-    return _ask("scontrol", "--all", "show", "nodes", conf=conf)
+    return ask("scontrol", "--all", "show", "nodes", conf=conf)
 
 
 def node_in_partitions(name: str) -> str:
     """For each partition of the node, a line of the partition, its availability, the node's state and its reason."""
-    return _ask("sinfo", "--noheader", "--all", "--Node", f"--nodes={name}", "--format=%P|%a|%T|%E")
+    return ask("sinfo", "--noheader", "--all", "--Node", f"--nodes={name}", "--format=%P|%a|%T|%E")
 
 
 def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] = None) -> None:
@@ -142,7 +99,7 @@ def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] =
     settings = [f"state={state}", f'reason="{reason}"'] if reason else [f"state={state}"]
     # As bytes in this process's own encoding, which on Python 3.6 may be ASCII.
     arguments = [os.fsdecode(each.encode("utf-8")) for each in (f"nodename={names}", *settings)]
-    output = _run("scontrol", "update", *arguments, conf=conf)
+    output = run("scontrol", "update", *arguments, conf=conf)
     # For a node that has never registered, Slurm resumes it and yet says this.
     if output.rc != 0 and "Invalid node state specified" not in output.words:
         raise HpcError(f"scontrol failed: {output.words}")
@@ -150,22 +107,22 @@ def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] =
 
 def run_job(options: List[str], user: str, seconds: float) -> commands.Output:
     """Run a job that does nothing, as the user if one is given."""
-    switch = [_path("runuser"), "-u", user, "--"] if user else []
-    return commands.run([*switch, _path("srun"), *options, "/bin/true"], seconds=seconds)
+    switch = [program("runuser"), "-u", user, "--"] if user else []
+    return commands.run([*switch, program("srun"), *options, "/bin/true"], seconds=seconds)
 
 
 def cancel(job: str) -> None:
     """The job may have ended meanwhile, so a refusal is no error."""
-    _run("scancel", job)
+    run("scancel", job)
 
 
 def jobs_named(name: str) -> List[str]:
     """The ids of the jobs that wait, run or are completing, which lasts until the epilog has ended."""
-    return _ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i").split()
+    return ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i").split()
 
 
 def queue(conf: str) -> List[Job]:
     """The jobs that wait or run."""
-    listing = _ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N", conf=conf)
+    listing = ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N", conf=conf)
     rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)$", listing, re.MULTILINE)
     return [Job(number, partitions.split(","), names) for number, partitions, names in rows]

@@ -5,7 +5,7 @@
 import os
 import stat
 from functools import partial
-from typing import List, Optional, Set
+from typing import List, Optional
 
 from .. import files, values
 from ..change import Plan, Step
@@ -14,7 +14,7 @@ from ..errors import Findings
 from ..runtime import Marker
 from ..systemd import sections
 from ..systemd.unit import Unit
-from . import daemon, programs
+from . import daemon, fit, programs
 from .conf import compare, guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.plan import ConfChange, plan_files
@@ -39,7 +39,8 @@ def plan(params: Params, findings: Findings) -> Plan:
     planned, site = Plan(), declare(params, findings)
     unit, path = Unit(planned, "slurmctld", findings), site.path
     change = plan_files(planned, site, findings) if params["manage_config"] else _site_written(path, findings)
-    _check_host(change.new, findings)
+    _check_started_here(change.new, findings)
+    fit.check_controller(site, change.old, change.new, findings)
     findings.refuse_if_faulty()
     version = change.version
     uid = values.user_id(setting(change.new, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
@@ -52,10 +53,21 @@ def plan(params: Params, findings: Findings) -> Plan:
     findings.refuse_if_faulty()
     _plan_directories(planned, change.new, uid, findings)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
+    plan_delivery(planned, unit, path, change, params["wait"])
+    state = setting(change.new, "statesavelocation", "/var/spool")
+    planned.facts.update(
+        daemon.facts(change.old, change.new, unit),
+        primary=bool(nodes.own_names() & set(nodes.controllers(change.new)[:1])),
+        has_state=os.path.exists(os.path.join(state, "node_state")),
+    )
+    return planned
 
+
+def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seconds: float) -> None:
+    """Make slurmctld run on the files as the plan leaves them, and tell the nodes."""
     ping = partial(programs.ping_slurmctld, path, nodes.own_names())
-    watch = daemon.watch(ping, params["wait"])
-    needs, pending = change.action(compare.controller_restart_keys(version)), RECONFIGURE_OWED.is_set()
+    watch = daemon.watch(ping, seconds)
+    needs, pending = change.action(compare.controller_restart_keys(change.version)), RECONFIGURE_OWED.is_set()
     primary = bool(change.old and nodes.own_names() & set(nodes.controllers(change.new)[:1]))
     restart, reconfigure = compare.controller_actions(needs, change.changed_keys, primary, pending)
     silent = unit.state.active and not restart and daemon.why_silent(ping)
@@ -65,7 +77,6 @@ def plan(params: Params, findings: Findings) -> Plan:
         work = Step("reconfigure Slurm", partial(programs.reconfigure, path))
         unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(daemon.why_silent(ping)))
     planned.result.update(restarted=done.restarted, reconfigured=reconfigure)
-    return planned
 
 
 def _site_written(path: str, findings: Findings) -> ConfChange:
@@ -80,20 +91,6 @@ def _check_started_here(lines: List[Line], findings: Findings) -> None:
             "hosts joined by commas leave it to a cluster manager to start slurmctld on one of them, and this would"
             " start it on each. For a primary and its backups give a list; under a cluster manager use slurm_conf",
         )
-
-
-def _check_host(lines: List[Line], findings: Findings) -> None:
-    controllers = nodes.controllers(lines)
-    names: Set[str] = nodes.own_names()
-    if controllers and not names & set(controllers):
-        own = max(names - {"localhost"} or names)
-        findings.fault("slurm_config.SlurmctldHost", f"names {', '.join(controllers)}, but this host is {own}")
-    _check_started_here(lines, findings)
-    no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
-    if no_partition and (programs.version() or keys.NEWEST) < keys.NO_PARTITION:
-        findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
-    for finding in daemon.scripts_without_match(lines, keys.CONTROLLER_SCRIPTS, findings.check_mode):
-        findings.missing(*finding)
 
 
 def _plan_directories(planned: Plan, lines: List[Line], uid: int, findings: Findings) -> None:

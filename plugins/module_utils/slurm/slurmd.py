@@ -4,23 +4,22 @@
 
 import contextlib
 import os
-import re
 import signal
 import socket
 from functools import partial
-from typing import Iterator, List, Optional, Set
+from typing import Any, Dict, Optional, Set
 
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
-from ..errors import Finding, Findings, HpcError
+from ..errors import Findings, HpcError
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
-from . import daemon, processes, programs, slurmd_options
-from .conf import guards, includes, keys, nodes
+from . import daemon, fit, processes, programs, slurmd_options
+from .conf import guards, includes, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
-from .conf.text import Line, setting
+from .conf.text import setting
 from .slurmd_conf import NodeConf, plan_conf, spool_directory
 
 ARGUMENTS = {
@@ -91,10 +90,22 @@ def plan(params: Params, findings: Findings) -> Plan:
         unit.reload(work, watch, restart.owed(UNIT), partial(_end_strays, watch.seconds))
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
         _check_servers(slurmd_options.server(options), findings)
-    for finding in _misfits(conf.new, options, findings.check_mode):
-        (findings.missing if planned.changed else findings.warn)(*finding)
+    fit.check_node(site, conf.old, conf.new, options, planned.changed, findings)
+    planned.facts.update(_facts(conf, unit, params["configless"]))
     planned.result.update(restarted=outcome.restarted, reconfigured=reload)
     return planned
+
+
+def _facts(conf: NodeConf, unit: Unit, configless: bool) -> Dict[str, Any]:
+    node = nodes.own_node(nodes.defined(conf.new, Findings()))
+    port = (node.fields.get("port", "") if node else "") or setting(conf.new, "slurmdport", "6818")
+    return {
+        **daemon.facts(conf.old, conf.new, unit),
+        "configless": configless,
+        "node": node.name if node else socket.gethostname().partition(".")[0],
+        "address": node.address if node else "",
+        "port": int(port) if port.isdigit() else 0,
+    }
 
 
 def _plan_directories(planned: Plan, params: Params, conf: NodeConf, findings: Findings) -> None:
@@ -159,24 +170,3 @@ def _check_servers(servers: str, findings: Findings) -> None:
     if failures:
         causes = "; nor from ".join(failures)
         findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")
-
-
-def _misfits(lines: List[Line], options: str, check_mode: bool) -> Iterator[Finding]:
-    """Where this host is not what slurm.conf says."""
-    yield from daemon.scripts_without_match(lines, keys.NODE_SCRIPTS, check_mode)
-    defined = nodes.defined(lines, Findings())
-    if slurmd_options.names_itself(options) or not defined or setting(lines, "include"):
-        return
-    node = nodes.own_node(defined)
-    if node is None:
-        yield Finding("slurm_nodes", f"no NodeName or NodeHostname is this host, {socket.gethostname()}")
-    elif "config_overrides" not in setting(lines, "slurmdparameters").lower():
-        found = programs.hardware()
-        # A site may let nodes register with a share of their stated memory.
-        percent = re.findall(r"(?i)node_reg_mem_percent=([0-9]{1,3})", setting(lines, "slurmctldparameters"))
-        memory = node.number("realmemory")
-        needs = [("CPUs", node.threads, 100), ("RealMemory", memory, int(percent[0]) if percent else 100)]
-        for name, declared, share in needs:
-            real = found.get(name.lower(), "")
-            if real.isdigit() and declared * share > int(real) * 100:
-                yield Finding(node.place, f"{name} is {declared}, but {node.name} has {real}; Slurm would not use it")

@@ -11,7 +11,7 @@ from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
 from ..systemd.restart import NOTHING, RESTART
-from . import daemon, programs
+from . import daemon, installed
 from .conf import compare, guards, includes, keys, nodes, table, text
 from .conf.declaration import Declaration
 from .conf.judge import judge
@@ -40,7 +40,7 @@ def plan_conf(plan: Plan, params: Params, site: Declaration, running: bool, find
     if params["configless"]:
         return _fetched(plan, site, running, findings)
     change = plan_files(plan, site, findings, on_node=True)
-    version = change.version or programs.version()
+    version = change.version or installed.version()
     # On the controller's own host, or in a shared directory, the files are already new, and only the digest tells.
     digest = compare.restart_digest(change.new, site, version)
     action = change.action(compare.node_restart_keys(version))
@@ -57,7 +57,7 @@ def spool_directory(given: Optional[str], lines: List[Line], findings: Findings)
 
 def _fetched(plan: Plan, declaration: Declaration, running: bool, findings: Findings) -> NodeConf:
     """The controller pushes each change, but cannot tell slurmd to restart, nor reach one that has old ports."""
-    wanted, path, version = declaration.lines, declaration.path, programs.version()
+    wanted, path, version = declaration.lines, declaration.path, installed.version()
     for line in includes.not_handed_out(wanted):
         if "%" not in line.value and not os.path.isfile(os.path.join(os.path.dirname(FETCHED), line.value)):
             findings.missing(line.place, f"{line.value} is not on this node, and the controller sends only a bare name")
@@ -69,7 +69,7 @@ def _fetched(plan: Plan, declaration: Declaration, running: bool, findings: Find
 
     old = fetched()
     if compare.changed_keys(old, wanted) or findings.faults:
-        judge(declaration, wanted, version, findings)
+        judge(declaration, wanted, version, findings, old)
     else:
         declaration.check_beside(version, findings)
     findings.refuse_if_faulty()

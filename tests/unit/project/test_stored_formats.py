@@ -8,7 +8,7 @@ from ansible_collections.batchyard.hpc.plugins.module_utils import change, files
 from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import driver, service, wrapper
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import database, directives, engine, settings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import programs, slurmctld, slurmd, slurmd_options
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import installed, slurmctld, slurmd, slurmd_options
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import module, text
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import canary, claims, retiring
 from ansible_collections.batchyard.hpc.plugins.module_utils.systemd import restart, sections, systemctl
@@ -36,8 +36,8 @@ SLURM_FILES = {
 
 def planned(planner, spec, options, monkeypatch, version=(22, 5)):
     """The preview of a module on a host with that Slurm and no systemd."""
-    monkeypatch.setattr(programs, "version", lambda: version)
-    monkeypatch.setattr(programs, "parser_complaints", lambda text: [])
+    monkeypatch.setattr(installed, "version", lambda: version)
+    monkeypatch.setattr(installed, "parser_complaints", lambda text: [])
     monkeypatch.setattr(systemctl, "show", lambda pattern: None)
     monkeypatch.setattr(systemctl, "run", lambda *words, **options: systemctl.commands.Output(0, "", ""))
     monkeypatch.setattr(systemctl, "verify", lambda *arguments: None)

@@ -3,21 +3,30 @@
 """The checks of a declaration that depend on the installed Slurm."""
 
 import re
-from typing import List, Optional, Set
+from typing import List, Optional, Sequence, Set
 
 from ...errors import LISTED_FAULTS, Findings, suggestion
-from .. import programs
+from .. import installed
 from . import checks, keys, text
 from .declaration import Declaration
 from .text import Line
 
 
-def judge(declaration: Declaration, lines: List[Line], version: Optional[keys.Version], findings: Findings) -> None:
-    """``lines`` have the included files in place, as far as those are here. With no version, no host is needed."""
+def judge(
+    declaration: Declaration,
+    lines: List[Line],
+    version: Optional[keys.Version],
+    findings: Findings,
+    old: Sequence[Line] = (),
+) -> None:
+    """``lines`` have the included files in place, as far as those are here. With no version, no host is needed.
+
+    ``old`` is the slurm.conf in force.
+    """
     declaration.check_beside(version, findings)
     # Slurm's parser would wait for a missing Include, and run out of memory on some ranges that we have refused.
     askable = version and not findings.faults and not text.values(lines, "include")
-    complaints = programs.parser_complaints(text.join(lines)) if askable else None
+    complaints = installed.parser_complaints(text.join(lines)) if askable else None
     if version:
         checks.for_version(lines, version, findings)
         _check_plugins(lines, findings)
@@ -45,8 +54,8 @@ def _words(line: Line) -> Set[str]:
 def _check_plugins(lines: List[Line], findings: Findings) -> None:
     for line in (line for line in lines if line.key in keys.PLUGINS):
         family = keys.PLUGINS[line.key]
-        installed = programs.plugins(family, text.setting(lines, "plugindir"))
+        present = installed.plugins(family, text.setting(lines, "plugindir"))
         for name in (item.rpartition("/")[2] for item in line.value.split(",")):
-            if installed and name not in installed and name != "none":
-                there = ", ".join(sorted(installed))
-                findings.fault(line.place, f"this Slurm has no {family}/{name}{suggestion(name, installed)}: {there}")
+            if present and name not in present and name != "none":
+                there = ", ".join(sorted(present))
+                findings.fault(line.place, f"this Slurm has no {family}/{name}{suggestion(name, present)}: {there}")

@@ -8,7 +8,7 @@ from typing import List, NamedTuple, Optional, Set
 from ... import files
 from ...change import Plan
 from ...errors import Findings
-from .. import programs
+from .. import installed
 from . import checks, compare, includes, keys, table, text
 from .declaration import Content, Declaration
 from .judge import judge
@@ -38,13 +38,12 @@ def plan_files(plan: Plan, declaration: Declaration, findings: Findings, on_node
     read_here = [content for content in declaration.beside.values() if content.file.on_nodes or not on_node]
     beside = [content.file for content in read_here if _plan_beside(plan, os.path.dirname(path), content, findings)]
     rewritten = _plan_text(plan, path, declaration.text, table.SLURM_CONF, findings)
-    version = None
+    old, version = includes.load(path) if rewritten else lines, None
     if rewritten or beside or findings.faults:
-        version = programs.version()
+        version = installed.version()
         if not (version or findings.faults):
             findings.missing(declaration.place, "Slurm is not installed here, so its parser could not check the file")
-        judge(declaration, lines, version, findings)
-    old = includes.load(path) if rewritten else lines
+        judge(declaration, lines, version, findings, old)
     return ConfChange(old, lines, compare.changed_keys(old, lines), beside, version)
 
 
