@@ -6,9 +6,10 @@ name: script_rollout
 short_description: (internal) Choose the nodes that try changed Slurm scripts first
 version_added: 1.0.0
 description:
-  - Picks one idle node for each distinct set of scripts that changes.
+  - Picks one node with a free CPU for each distinct set of scripts that changes, or else one that will have it in time.
   - A set that goes only to nodes which take no jobs, new or drained ones, needs no canary.
-  - Fails if a set goes to working nodes and all of those are busy, unless O(on_busy) is true.
+  - Fails if a set goes to working nodes and all of those are full, unless O(on_busy) is true.
+  - Fails if slurmd runs on a set's nodes, and none of them can be asked.
 author: The batchyard.hpc maintainers (@batchyard)
 options:
   _input:
@@ -16,7 +17,7 @@ options:
     type: dict
     required: true
   on_busy:
-    description: Take a busy node where none is idle.
+    description: Where all are full, take the node whose job ends first, however late its time limit.
     type: bool
     default: false
 """
@@ -36,26 +37,14 @@ from typing import Any, Callable, Dict, List, Mapping
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils import hostlist
+from ..plugin_utils.cluster import canaries
 
 
 def script_rollout(previews: Mapping[str, Mapping[str, Any]], on_busy: Any = False) -> Dict[str, List[str]]:
-    pending = {host: preview for host, preview in previews.items() if preview.get("changes")}
-    by_scripts: Dict[str, Dict[str, List[str]]] = {}
-    for host, preview in pending.items():
-        state = preview.get("node", {}).get("state")
-        by_scripts.setdefault(preview["fingerprint"], {}).setdefault(state, []).append(host)
-    canaries: List[str] = []
-    for hosts in by_scripts.values():
-        if "busy" in hosts and "idle" not in hosts and not boolean(on_busy):
-            raise AnsibleFilterError(
-                f"The scripts of {hostlist.compress(hosts['busy'])} change, and none of those nodes is idle to try them"
-                " on. No script was changed. Run this again later; or set slurmd_canary_on_busy=true to let the test"
-                " job wait on a busy node, or slurmd_canary=false to go without"
-            )
-        canaries += (hosts.get("idle") or hosts.get("busy") or [])[:1]
-    chosen = set(canaries)
-    return {"canaries": canaries, "others": [host for host in pending if host not in chosen]}
+    choice = canaries.choose(previews, boolean(on_busy))
+    if choice.faults:
+        raise AnsibleFilterError("\n".join(choice.faults))
+    return {"canaries": choice.canaries, "others": choice.others}
 
 
 class FilterModule:

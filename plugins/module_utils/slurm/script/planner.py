@@ -19,6 +19,7 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     hazards.check(outcome, findings)
     claims.check(outcome, claimed, findings)
     planned = Plan()
+    planned.facts["patterns"] = outcome.patterns
     planned.result = {
         "run_order": outcome.run_order(),
         # Ansible takes a result with a true "skipped" for a skipped task.

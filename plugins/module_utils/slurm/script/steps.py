@@ -11,10 +11,8 @@ from typing import List, Optional, Sequence
 from ... import files
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
-from . import hazards, patterns, retiring
+from . import hazards, patterns, retiring, undoing
 from .outcome import Item, Outcome
-
-UNDO_WAIT_SECONDS = 10
 
 
 def plan_directories(plan: Plan, outcome: Outcome, findings: Findings) -> None:
@@ -52,6 +50,7 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
         if item.after or not item.is_leftover:
             # A script that goes, or only changes its mode, may once have come from a vault.
             files.show(plan, path, item.before, item.after, files.hide if item.secret or not item.has_new_text else str)
+            plan.paths[path] = item.after or retiring.no_op()
     revived = [path for path in updated if changing[path].is_leftover]
     plan.result.update(added=sorted(new + revived), updated=sorted(set(updated) - set(revived)))
 
@@ -63,6 +62,7 @@ def _plan_backup(plan: Plan, path: str, item: Item) -> None:
         backup = os.path.join(directory, f".{name}.{time.strftime('%Y%m%dT%H%M%S')}.{os.getpid()}~")
         copy = item.before._replace(mode=0o600) if item.before.kind == files.FILE else item.before
         plan.steps.append(files.step(backup, None, copy))
+        plan.paths[backup] = copy
         plan.result["backups"].append(backup)
 
 
@@ -74,9 +74,9 @@ def _disarm(path: str) -> None:
 
 
 def _take_back(paths: Sequence[str], outcome: Outcome) -> None:
-    added = [path for path in paths if os.path.lexists(path)]
-    if added and not retiring.delete_when_quiet(added, outcome.patterns, UNDO_WAIT_SECONDS):
-        raise HpcError(f"slurmd is busy, so these stay, retired, until a later run: {', '.join(added)}")
+    staying = undoing.take_back(paths, outcome.patterns)
+    if staying:
+        raise HpcError(f"slurmd is busy, so these stay, retired, until a later run: {', '.join(staying)}")
 
 
 def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Sequence[str]]) -> List[str]:
@@ -100,9 +100,11 @@ def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], values: Sequen
         if retiring.delete_when_quiet(paths, values, seconds):
             return True
         plan.result.update(removed=[], retired=sorted(plan.result["retired"] + paths))
+        plan.paths.update(dict.fromkeys(paths, retiring.no_op()))
         plan.changes[:] = [change for change in plan.changes if change not in leftovers]
         return False
 
     plan.changes.extend(leftovers)
     plan.result["removed"] = paths
+    plan.paths.update(dict.fromkeys(paths))
     plan.final.append(Step("delete the retired scripts", delete))

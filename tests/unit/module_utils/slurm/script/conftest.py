@@ -34,6 +34,7 @@ def run(tmp_path):
             plan = planner.plan(params, findings)
             changed = plan.changed if check else change.apply(plan)
         warnings = [str(warning) for warning in findings.warnings]
+        run.plan = plan
         return {**plan.result, "changed": changed, "changes": plan.changes, "diff": plan.diffs, "warnings": warnings}
 
     return run
