@@ -72,25 +72,25 @@ def reconfigure(conf: str) -> None:
     ask("scontrol", "reconfigure", conf=conf, seconds=RECONFIGURE_SECONDS)
 
 
-def script_paths() -> Optional[List[str]]:
+def script_paths(conf: Optional[str] = None) -> Optional[List[str]]:
     """The script paths and patterns that the controller has loaded, or None if it cannot be asked."""
     try:
-        return [value.strip() for value in _SCRIPT_SETTING.findall(ask("scontrol", "show", "config"))]
+        return [value.strip() for value in _SCRIPT_SETTING.findall(ask("scontrol", "show", "config", conf=conf))]
     except HpcError:
         return None
 
 
-def node_name(host: str) -> str:
-    return [*ask("scontrol", "show", "aliases", host).split(), host][0]
+def node_name(host: str, conf: Optional[str] = None) -> str:
+    return [*ask("scontrol", "show", "aliases", host, conf=conf).split(), host][0]
 
 
 def node_records(conf: Optional[str]) -> str:
     return ask("scontrol", "--all", "show", "nodes", conf=conf)
 
 
-def node_in_partitions(name: str) -> str:
+def node_in_partitions(name: str, conf: Optional[str] = None) -> str:
     """For each partition of the node, a line of the partition, its availability, the node's state and its reason."""
-    return ask("sinfo", "--noheader", "--all", "--Node", f"--nodes={name}", "--format=%P|%a|%T|%E")
+    return ask("sinfo", "--noheader", "--all", "--Node", f"--nodes={name}", "--format=%P|%a|%T|%E", conf=conf)
 
 
 def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] = None) -> None:
@@ -105,20 +105,25 @@ def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] =
         raise HpcError(f"scontrol failed: {output.words}")
 
 
-def run_job(options: List[str], user: str, seconds: float) -> commands.Output:
-    """Run a job that does nothing, as the user if one is given."""
+def run_as(user: str, name: str, *arguments: str, conf: Optional[str], seconds: float = SECONDS) -> commands.Output:
+    """Run a command that submits a job, as the user if one is given."""
     switch = [program("runuser"), "-u", user, "--"] if user else []
-    return commands.run([*switch, program("srun"), *options, "/bin/true"], seconds=seconds)
+    return commands.run([*switch, program(name), *arguments], env={"SLURM_CONF": conf} if conf else {}, seconds=seconds)
 
 
-def cancel(job: str) -> None:
+def run_job(options: List[str], user: str, seconds: float, conf: Optional[str] = None) -> commands.Output:
+    """Run a job that does nothing."""
+    return run_as(user, "srun", *options, "/bin/true", conf=conf, seconds=seconds)
+
+
+def cancel(job: str, conf: Optional[str] = None) -> None:
     """The job may have ended meanwhile, so a refusal is no error."""
-    run("scancel", job)
+    run("scancel", job, conf=conf)
 
 
-def jobs_named(name: str) -> List[str]:
+def jobs_named(name: str, conf: Optional[str] = None) -> List[str]:
     """The ids of the jobs that wait, run or are completing, which lasts until the epilog has ended."""
-    return ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i").split()
+    return ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i", conf=conf).split()
 
 
 def queue(conf: str) -> List[Job]:

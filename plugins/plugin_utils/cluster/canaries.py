@@ -93,7 +93,7 @@ def _no_room(working: Nodes, best: str) -> str:
     seconds = _room_in(working[best])
     when = f" The first time limit ends in {seconds} seconds, on {best}." if math.isfinite(seconds) else ""
     return (
-        f"The scripts of {hostlist.compress(working)} change, and none of those nodes is idle or has room for a test job."
-        f"{when} No script was changed. Run this again later; or set slurmd_canary_on_busy=true to hold one node until"
-        f" a job ends there, for at most slurmd_canary_wait seconds; or {WITHOUT}"
+        f"The scripts of {hostlist.compress(working)} change, and none of those nodes is idle or has room for a test"
+        f" job.{when} No script was changed. Run this again later; or set slurmd_canary_on_busy=true to hold one node"
+        f" until a job ends there, for at most slurmd_canary_wait seconds; or {WITHOUT}"
     )
