@@ -1,18 +1,36 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Whether this host is what slurm.conf says, and has what it names."""
+"""Whether this host is what Slurm's files say, and has what they name.
 
-import glob
+Each check runs on the new files. What it also finds in those in force is only a warning: the run does not bring it.
+"""
+
+import os
 import re
 import socket
-from fnmatch import fnmatchcase
-from typing import Iterator, List
+from typing import Callable, Iterable, Iterator, List, NamedTuple, Optional, Tuple
 
+from .. import values
 from ..errors import Finding, Findings
-from . import installed, slurmd_options
-from .conf import keys, nodes
+from . import installed, needs, slurmd_options
+from .conf import gres, guards, includes, keys, nodes, rules, text
 from .conf.declaration import Declaration
 from .conf.text import Line, setting
+from .needs import ANY, CONTROLLER, JOB, NODE
+
+
+class Files(NamedTuple):
+    """slurm.conf with its included files in place, and what is beside it."""
+
+    lines: List[Line]
+    #: None where the host cannot know it.
+    gres: Optional[List[Line]]
+    cgroup: List[Line]
+    disk: needs.Disk
+
+
+Report = Callable[[str, str], None]
+Check = Tuple[Report, Callable[[Files], Iterable[Finding]]]
 
 
 def check_controller(site: Declaration, old: List[Line], lines: List[Line], findings: Findings) -> None:
@@ -22,43 +40,207 @@ def check_controller(site: Declaration, old: List[Line], lines: List[Line], find
     if controllers and not names & set(controllers):
         own = max(names - {"localhost"} or names)
         findings.fault("slurm_config.SlurmctldHost", f"names {', '.join(controllers)}, but this host is {own}")
-    no_partition = controllers and not setting(lines, "partitionname") and not setting(lines, "include")
-    if no_partition and (installed.version() or keys.NEWEST) < keys.NO_PARTITION:
-        findings.fault("slurm_partitions", "needs a partition, or this slurmctld would not start")
-    for finding in _scripts_without_match(lines, keys.CONTROLLER_SCRIPTS, findings):
-        findings.missing(*finding)
+    before, after = _files(site, old, lines, findings)
+    # The role makes these.
+    made = [os.path.dirname(setting(lines, "slurmctldlogfile")), setting(lines, "statesavelocation")]
+    after.disk.planned.update({os.path.normpath(path): True for path in made})
+    checks = _of_controller(site, installed.version(), findings.fault, findings.missing, findings)
+    checks.append((findings.missing, lambda files: needs.scripts(files.lines, keys.CONTROLLER_SCRIPTS, files.disk)))
+    _run(checks, before, after, findings)
 
 
 def check_node(
-    site: Declaration, old: List[Line], lines: List[Line], options: str, changes: bool, findings: Findings
+    site: Declaration, old: List[Line], lines: List[Line], path: str, options: str, user: str, findings: Findings
 ) -> None:
-    """As ``check_controller``. ``options`` are slurmd's, and ``changes`` says whether this run touches the node."""
-    for finding in _misfits(lines, options, findings):
-        (findings.missing if changes else findings.warn)(*finding)
+    """As ``check_controller``. slurmd reads the slurm.conf at ``path``, and runs with ``options`` as ``user``."""
+    fetches = path != site.path
+    if fetches:
+        # A slurmd that has stopped leaves only its cache.
+        cached = os.path.join(setting(lines, "slurmdspooldir", guards.SLURM_SPOOL), "conf-cache", "slurm.conf")
+        path = next(filter(os.path.isfile, (path, cached)), site.path)
+        old, lines = includes.load(path), includes.follow(lines, path, Findings())
+    before, after = _files(site, old, lines, findings, path if fetches else "")
+    name_given = slurmd_options.names_itself(options)
+    checks = _of_node(name_given, fetches, installed.version(), findings.fault, findings.missing, findings)
+    checks.append((findings.missing, lambda files: needs.scripts(files.lines, keys.NODE_SCRIPTS, files.disk)))
+    checks.append((findings.missing, lambda files: _user(files.lines, user)))
+    checks.append((findings.missing, lambda files: () if name_given else _listed(files.lines)))
+    _run(checks, before, after, findings)
 
 
-def _scripts_without_match(lines: List[Line], kinds: keys.Spellings, findings: Findings) -> Iterator[Finding]:
-    for line in (line for line in lines if line.key in kinds and line.value.startswith("/")):
-        if not glob.glob(line.value) and not any(fnmatchcase(path, line.value) for path in findings.coming):
-            yield Finding(line.place, f"nothing on this host matches {line.value}, so every job would fail")
+def check_any_host(site: Declaration, old: List[Line], lines: List[Line], findings: Findings) -> None:
+    """For a slurm.conf that no daemon is told of. The file itself says what the host is."""
+    version = installed.version()
+    # A first file breaks nothing, and later tasks may bring the rest.
+    fault, missing = (findings.fault, findings.missing) if old else (findings.warn, findings.warn)
+    checks: List[Check] = [(_plugin_report(findings), lambda files: needs.plugins(files.lines, {ANY}))]
+    if nodes.own_names() & set(nodes.controllers(lines)):
+        checks += _of_controller(site, version, fault, missing, findings)
+    if _own_node(lines):
+        checks += _of_node(False, False, version, fault, missing, findings)
+    _run(checks, *_files(site, old, lines, findings), findings)
 
 
-def _misfits(lines: List[Line], options: str, findings: Findings) -> Iterator[Finding]:
-    """Where this host is not what slurm.conf says."""
-    yield from _scripts_without_match(lines, keys.NODE_SCRIPTS, findings)
-    defined = nodes.defined(lines, Findings())
-    if slurmd_options.names_itself(options) or not defined or setting(lines, "include"):
-        return
-    node = nodes.own_node(defined)
-    if node is None:
+def _run(checks: List[Check], before: Files, after: Files, findings: Findings) -> None:
+    said = set()
+    for report, check in checks:
+        found = [finding for finding in dict.fromkeys(check(after)) if finding not in said]
+        in_force = {finding.message for finding in check(before)} if found and before.lines else set()
+        for finding in found:
+            (findings.warn if finding.message in in_force else report)(*finding)
+        said.update(found)
+
+
+def _files(
+    site: Declaration, old: List[Line], lines: List[Line], findings: Findings, fetched: str = ""
+) -> Tuple[Files, Files]:
+    """The files in force, and the new ones. A configless node has the former beside ``fetched``."""
+    directory = os.path.dirname(site.path)
+
+    def read(name: str) -> Tuple[List[Line], Optional[List[Line]]]:
+        path, given = os.path.join(os.path.dirname(fetched or site.path), name), site.beside.get(name)
+        held = includes.read_text(path)
+        now = includes.follow(text.parse(held, path, Findings()), path, Findings())
+        now = gres.records(now) if name == "gres.conf" else now
+        goes = given and held.startswith(text.HEADER)
+        return now, given.lines if given and given.lines else None if fetched else [] if goes else now
+
+    (old_gres, new_gres), (old_cgroup, new_cgroup) = read("gres.conf"), read("cgroup.conf")
+    planned = dict.fromkeys(findings.coming, True)
+    planned.update({os.path.join(directory, name): bool(content.text) for name, content in site.beside.items()})
+    return (
+        Files(old, old_gres, old_cgroup, needs.Disk(directory, {})),
+        Files(lines, new_gres, new_cgroup or [], needs.Disk(directory, planned)),
+    )
+
+
+def _plugin_report(findings: Findings) -> Report:
+    """An earlier task may install a plugin, but none that is misspelt."""
+    return lambda place, message: (findings.fault if "did you mean" in message else findings.missing)(place, message)
+
+
+def _of_controller(
+    site: Declaration, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
+) -> List[Check]:
+    who = {ANY, CONTROLLER}
+    declared = "gres.conf" in site.beside and bool(site.beside["gres.conf"].lines)
+
+    def own_rules(files: Files) -> Iterator[Finding]:
+        return rules.of_controller(files.lines, files.gres or [], site.place, version)
+
+    def seconds(files: Files) -> Iterator[Finding]:
+        return needs.second_files(files.lines, who, files.disk, gives=rules.hands_out(files.lines), fetches=False)
+
+    return [
+        (fault, lambda files: rules.of_daemons(files.lines, files.cgroup, version)),
+        (fault, lambda files: own_rules(files if declared else files._replace(gres=None))),
+        (findings.warn, lambda files: _unsent_gres(files, version)),
+        (fault, lambda files: _cluster_name(files.lines)),
+        (_plugin_report(findings), lambda files: needs.plugins(files.lines, who)),
+        (missing, lambda files: needs.plugins(files.lines, {JOB}) if _is_node(files.lines) else ()),
+        (findings.warn, lambda files: needs.plugins(files.lines, {JOB})),
+        (missing, seconds),
+        (missing, lambda files: needs.power_programs(files.lines, files.disk)),
+        (findings.warn, lambda files: needs.programs(files.lines, CONTROLLER, files.disk)),
+    ]
+
+
+def _of_node(
+    name_given: bool, fetches: bool, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
+) -> List[Check]:
+    who = {ANY, NODE, JOB}
+
+    def on_node(check: Callable[[Files, nodes.Node], Iterable[Finding]]) -> Callable[[Files], Iterable[Finding]]:
+        def run(files: Files) -> Iterable[Finding]:
+            node = None if name_given else _own_node(files.lines)
+            return check(files, node) if node else ()
+
+        return run
+
+    return [
+        (fault, lambda files: rules.of_daemons(files.lines, files.cgroup, version)),
+        (fault, on_node(lambda files, node: _size(files.lines, node))),
+        (missing, on_node(lambda files, node: _tmp_disk(files.lines, node))),
+        (missing, on_node(lambda files, node: _resources(files, node, version))),
+        (_plugin_report(findings), lambda files: needs.plugins([*files.lines, *files.cgroup], who)),
+        (missing, lambda files: needs.second_files(files.lines, who, files.disk, gives=False, fetches=fetches)),
+        (findings.warn, lambda files: needs.programs(files.lines, NODE, files.disk)),
+    ]
+
+
+def _is_node(lines: List[Line]) -> bool:
+    """By name alone, as a controller need not be able to look itself up."""
+    names = nodes.own_names()
+    return any(node.aliases & names for node in nodes.defined(lines, Findings()).values())
+
+
+def _own_node(lines: List[Line]) -> Optional[nodes.Node]:
+    return None if setting(lines, "include") else nodes.own_node(nodes.defined(lines, Findings()))
+
+
+def _listed(lines: List[Line]) -> Iterator[Finding]:
+    if setting(lines, "nodename") and not setting(lines, "include") and not _own_node(lines):
         yield Finding("slurm_nodes", f"no NodeName or NodeHostname is this host, {socket.gethostname()}")
-    elif "config_overrides" not in setting(lines, "slurmdparameters").lower():
-        found = installed.hardware()
-        # A site may let nodes register with a share of their stated memory.
-        percent = re.findall(r"(?i)node_reg_mem_percent=([0-9]{1,3})", setting(lines, "slurmctldparameters"))
-        memory = node.number("realmemory")
-        needs = [("CPUs", node.threads, 100), ("RealMemory", memory, int(percent[0]) if percent else 100)]
-        for name, declared, share in needs:
-            real = found.get(name.lower(), "")
-            if real.isdigit() and declared * share > int(real) * 100:
-                yield Finding(node.place, f"{name} is {declared}, but {node.name} has {real}; Slurm would not use it")
+
+
+def _cluster_name(lines: List[Line]) -> Iterator[Finding]:
+    path = os.path.join(setting(lines, "statesavelocation", "/var/spool"), "clustername")
+    saved = includes.read_text(path).partition("|")[0].strip() if os.access(path, os.R_OK) else ""
+    for line in [line for line in lines if line.key == "clustername"][-1:]:
+        if saved and saved.lower() != line.value.lower():
+            yield Finding(
+                line.place,
+                f"is {line.value}, but the saved state is that of {saved}, so slurmctld would not start."
+                f" To rename the cluster, stop slurmctld and remove {path}",
+            )
+
+
+def _unsent_gres(files: Files, version: Optional[keys.Version]) -> Iterator[Finding]:
+    """The controller does not know which nodes take a gres.conf that the site wrote, or go without."""
+    if rules.hands_out(files.lines) and gres.types(files.lines) and not setting(files.lines, "include"):
+        yield from gres.faults(files.lines, files.gres or [], nodes.present(files.lines), version)
+
+
+def _user(lines: List[Line], user: str) -> Iterator[Finding]:
+    stated, unknown = setting(lines, "slurmduser", "root"), Findings()
+    same = values.user_id(stated, "", unknown) == values.user_id(user, "", unknown) and not unknown.faults
+    if stated != user and not same and nodes.controllers(lines) and not setting(lines, "include"):
+        yield Finding("slurm_config.SlurmdUser", f"is {stated}, but slurmd's unit runs it as {user}, so it would stop")
+
+
+def _size(lines: List[Line], node: nodes.Node) -> Iterator[Finding]:
+    found = installed.hardware() if "config_overrides" not in setting(lines, "slurmdparameters").lower() else {}
+    # A site may let nodes register with a share of their stated memory.
+    percent = re.findall(r"(?i)node_reg_mem_percent=([0-9]{1,3})", setting(lines, "slurmctldparameters"))
+    sizes = [("CPUs", node.threads, 100), ("RealMemory", node.number("realmemory"), int([*percent, 100][0]))]
+    for name, declared, share in sizes:
+        real = found.get(name.lower(), "")
+        if real.isdigit() and declared * share > int(real) * 100:
+            yield Finding(node.place, f"{name} is {declared}, but {node.name} has {real}; Slurm would not use it")
+
+
+def _tmp_disk(lines: List[Line], node: nodes.Node) -> Iterator[Finding]:
+    declared = node.number("tmpdisk", 0)
+    if declared and "config_overrides" not in setting(lines, "slurmdparameters").lower():
+        path = setting(lines, "tmpfs", "/tmp").replace("%n", node.name).replace("%h", node.hostname)
+        real = installed.megabytes(path)
+        if declared > real:
+            yield Finding(node.place, f"TmpDisk is {declared}, but {path} has {real} MB; Slurm would not use the node")
+
+
+def _resources(files: Files, node: nodes.Node, version: Optional[keys.Version]) -> Iterator[Finding]:
+    if files.gres is None or not gres.types(files.lines):
+        return
+    own = gres.for_node(files.gres, node.name)
+    yield from gres.faults(files.lines, own, [node], version)
+    for line in own:
+        for path in (path for path in gres.devices(line) if not files.disk.has(os.path.join("/", path))):
+            yield Finding(line.place, f"{path} is not on {node.name}, so slurmd would not start")
+    if version and version >= keys.STRICT_GRES and any({"cores", "cpus"} & line.fields.keys() for line in own):
+        yield from gres.misplaced_cores(own, node, int(installed.hardware().get("corespersocket", "1")))
+    detection, present = gres.detection(own), installed.plugins(setting(files.lines, "plugindir"))
+    if detection and version and present:
+        method = detection.fields["autodetect"].lower()
+        relied_on = version < keys.DETECTION_MAY_FAIL or any(gres.too_few(files.lines, own, node, version))
+        if relied_on and not any(name[4:] in method for name in present if name.startswith("gpu_")):
+            yield Finding(detection.place, f"this Slurm has no plugin for AutoDetect={method}; give each GPU's File")

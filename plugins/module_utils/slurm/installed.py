@@ -2,11 +2,13 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the Slurm that is installed on this host says of itself. No daemon is asked."""
 
+import contextlib
+import ctypes
 import glob
 import os
 import re
 import tempfile
-from typing import Dict, List, Optional, Set, Tuple
+from typing import Dict, List, Optional, Tuple
 
 from .. import commands
 from .programs import find, run
@@ -37,13 +39,37 @@ def parser_complaints(text: str) -> Optional[List[str]]:
     return [re.sub(r"^(\w+: )?(error|fatal): (_\w+: )?", "", line) for line in output.words.splitlines()]
 
 
-def plugins(family: str, plugin_dir: str) -> Set[str]:
-    """The installed plugins of a family, such as ``linear`` for ``select``. Empty if none can be found."""
+def plugins(plugin_dir: str) -> Dict[str, str]:
+    """The path of each installed plugin, by a name such as ``select_linear``. Empty if none can be found."""
     prefix = os.path.dirname(os.path.dirname(os.path.realpath(find("scontrol") or "/usr/bin/scontrol")))
-    usual = [f"{prefix}/lib*/slurm", f"{prefix}/lib/*/slurm-wlm"]
+    usual = [f"{prefix}/lib*/slurm", f"{prefix}/lib/*/slurm", f"{prefix}/lib/*/slurm-wlm"]
     directories = plugin_dir.split(":") if plugin_dir else usual
-    paths = [path for directory in directories for path in glob.glob(f"{directory}/{family}_*.so")]
-    return {os.path.basename(path)[len(family) + 1 : -len(".so")] for path in paths}
+    paths = [path for directory in reversed(directories) for path in glob.glob(f"{directory}/*_*.so")]
+    return {os.path.basename(path)[: -len(".so")]: path for path in paths}
+
+
+def absent_library(plugin: str) -> str:
+    """The PMIx library that a plugin opens when a job starts, if it cannot be loaded.
+
+    No package depends on it. Its name and its directory are two strings in the plugin.
+    """
+    with open(plugin, "rb") as handle:
+        content = handle.read().decode("latin-1")
+    names = re.findall(r"(?<=\0)libpmix\.so[.0-9]*(?=\0)", content)
+    directories = ":".join(re.findall(r"(?<=\0)/[!-~]*(?=\0)", content)).split(":")
+    for path in (os.path.join(directory, name) for name in names for directory in (*directories, "")):
+        with contextlib.suppress(OSError):
+            if os.path.isfile(path) or ctypes.CDLL(path):
+                return ""
+    return "".join(names[:1])
+
+
+def megabytes(path: str) -> int:
+    """The size of a directory's file system, as slurmd reports it for TmpDisk."""
+    if not os.path.exists(path):
+        return 0
+    found = os.statvfs(path)
+    return found.f_blocks * found.f_frsize >> 20
 
 
 def hardware() -> Dict[str, str]:

@@ -90,7 +90,7 @@ def plan(params: Params, findings: Findings) -> Plan:
         unit.reload(work, watch, restart.owed(UNIT), partial(_end_strays, watch.seconds))
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
         _check_servers(slurmd_options.server(options), findings)
-    fit.check_node(site, conf.old, conf.new, options, planned.changed, findings)
+    fit.check_node(site, conf.old, conf.new, conf.path, options, unit.state.get("User") or "root", findings)
     planned.facts.update(_facts(conf, unit, params["configless"]))
     planned.result.update(restarted=outcome.restarted, reconfigured=reload)
     return planned

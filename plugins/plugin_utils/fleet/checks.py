@@ -12,7 +12,7 @@ from ...module_utils.amdgpu import driver, flags
 from ...module_utils.errors import Findings
 from ...module_utils.pbs import site
 from ...module_utils.slurm import munge, slurmctld, slurmd
-from ...module_utils.slurm.conf import keys
+from ...module_utils.slurm.conf import keys, rules
 from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
 from ...module_utils.slurm.conf.judge import judge
 from ...module_utils.slurm.script import declaration as script
@@ -52,6 +52,12 @@ def _slurm_files(given: Inputs, findings: Findings) -> Declaration:
 
 def _daemon(declare: Callable[..., object]) -> Callable[[Inputs, Findings], object]:
     return lambda given, findings: given.slurm_files and declare(given.options, findings, given.slurm_files)
+
+
+def _controller(options: Dict[str, Any], findings: Findings, files: Declaration) -> None:
+    slurmctld.declare(options, findings, files)
+    if options["manage_config"]:
+        rules.check(files, findings)
 
 
 def _node_scripts(given: Inputs, findings: Findings) -> None:
@@ -103,7 +109,7 @@ CHECKS = {
     "munge": Check(lambda given, findings: munge.declare(given.options, findings)),
     "slurm_files": Check(_slurm_files, "slurm_.*"),
     "slurmctld_scripts": Check(_scripts, "slurmctld_scripts"),
-    "slurmctld": Check(_daemon(slurmctld.declare)),
+    "slurmctld": Check(_daemon(_controller)),
     "slurmd_scripts": Check(_node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout).*"),
     "slurmd": Check(_daemon(slurmd.declare)),
     "pbs": Check(_pbs),

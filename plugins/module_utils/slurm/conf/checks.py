@@ -13,8 +13,10 @@ from .text import Line, setting, values
 _TIME = re.compile(r"(?i)infinite|unlimited|-1|([0-9]+-)?[0-9]+(:[0-9]+){0,2}")
 _YES_OR_NO = (r"yes|no|true|false|up|down|[01]", "yes or no")
 _CGROUP_VALUES = {
-    r"constrain.*|ignoresystemd.*|enablecontrollers|signalchildrenprocesses": _YES_OR_NO,
-    r"allowed(ram|swap)space|max.*percent|minramspace|memoryswappiness": (r"[0-9]+(\.[0-9]+)?", "a number"),
+    r"constrain.*|ignoresystemd.*|enablecontrollers|signalchildrenprocesses|taskaffinity|rootownedcgroups": _YES_OR_NO,
+    r"cgroupautomount|cgroupjobidpaths|memorylimitenforcement": _YES_OR_NO,
+    r"allowed(ram|swap|kmem)space|max.*percent|memorylimitthreshold": (r"[0-9]+(\.[0-9]+)?", "a number"),
+    r"min(ram|kmem)space|memoryswappiness|systemdtimeout": (r"[0-9]+k?|unlimited|infinite", "a whole number"),
 }
 
 
@@ -148,8 +150,11 @@ def cgroup_conf(lines: List[Line], known: keys.Spellings, version: Optional[keys
             report(line.place, f"is not a key of cgroup.conf{hint}")
         elif version and since and version < since:
             findings.fault(line.place, f"needs Slurm {since[0]}.{since[1]:02d} or newer")
-        elif version and gone and version >= gone:
-            findings.fault(line.place, f"was dropped in Slurm {gone[0]}.{gone[1]:02d}, and now stops slurmd; remove it")
+        elif gone and (version or gone) >= gone:
+            report = findings.fault if version else findings.warn
+            report(line.place, f"was dropped in Slurm {gone[0]}.{gone[1]:02d}, and now stops slurmd; remove it")
+        elif version == (21, 8) and line.key == "taskaffinity" and re.fullmatch("(?i)yes|true|up|1", line.value):
+            findings.fault(line.place, "stops Slurm 21.08; add task/affinity to TaskPlugin instead")
         for names, (form, expected) in _CGROUP_VALUES.items():
             if re.fullmatch(names, line.key) and not re.fullmatch(form, line.value.lower()):
                 findings.fault(line.place, f"expected {expected}, got {line.value!r}")

@@ -5,7 +5,7 @@
 import re
 from typing import List, Optional, Sequence, Set
 
-from ...errors import LISTED_FAULTS, Findings, suggestion
+from ...errors import LISTED_FAULTS, Findings
 from .. import installed
 from . import checks, keys, text
 from .declaration import Declaration
@@ -29,7 +29,6 @@ def judge(
     complaints = installed.parser_complaints(text.join(lines)) if askable else None
     if version:
         checks.for_version(lines, version, findings)
-        _check_plugins(lines, findings)
     if complaints is None:
         checks.key_names(lines, findings)
     elif complaints:
@@ -49,13 +48,3 @@ def _report(complaints: List[str], lines: List[Line], place: str, findings: Find
 
 def _words(line: Line) -> Set[str]:
     return set(re.split(r'[\s=",]+', line.text.lower()))
-
-
-def _check_plugins(lines: List[Line], findings: Findings) -> None:
-    for line in (line for line in lines if line.key in keys.PLUGINS):
-        family = keys.PLUGINS[line.key]
-        present = installed.plugins(family, text.setting(lines, "plugindir"))
-        for name in (item.rpartition("/")[2] for item in line.value.split(",")):
-            if present and name not in present and name != "none":
-                there = ", ".join(sorted(present))
-                findings.fault(line.place, f"this Slurm has no {family}/{name}{suggestion(name, present)}: {there}")

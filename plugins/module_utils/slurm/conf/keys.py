@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The keys of Slurm's configuration files, 22.05 to 26.05. Slurm ignores their case, so all are held in lower case."""
+"""The keys of Slurm's configuration files, 20.11 to 26.05. Slurm ignores their case, so all are held in lower case."""
 
 from typing import Dict, Tuple
 
@@ -25,6 +25,10 @@ NO_PARTITION: Version = (23, 2)
 CONS_TRES_DEFAULT: Version = (23, 11)
 #: From this version on, a list of nodes may hold a function such as ``feature{gpu}``.
 NODE_FUNCTIONS: Version = (24, 11)
+#: From this version on, slurmd outlives an AutoDetect that it has no plugin for.
+DETECTION_MAY_FAIL: Version = (22, 5)
+#: From this version on, Slurm rejects a node for the Cores of its gres.conf, or for a Type in another case.
+STRICT_GRES: Version = (24, 11)
 
 SLURM = _names("""
     AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost AccountingStorageHost
@@ -95,9 +99,12 @@ CGROUP = _names("""
     CgroupMountpoint CgroupPlugin CgroupReleaseAgentDir CgroupSlice ConstrainCores ConstrainDevices ConstrainKmemSpace
     ConstrainRAMSpace ConstrainSwapSpace EnableControllers EnableExtraControllers IgnoreSystemd IgnoreSystemdOnFailure
     MaxKmemPercent MaxRAMPercent MaxSwapPercent MemoryLimitEnforcement MemoryLimitThreshold MemorySwappiness
-    MinKmemSpace MinRAMSpace RootOwnedCgroups SignalChildrenProcesses SystemdTimeout
+    MinKmemSpace MinRAMSpace RootOwnedCgroups SignalChildrenProcesses SystemdTimeout TaskAffinity
 """)
 CGROUP_SINCE: Dict[str, Version] = {
+    "cgroupplugin": (21, 8),
+    "ignoresystemd": (22, 5),
+    "ignoresystemdonfailure": (22, 5),
     "enablecontrollers": (23, 2),
     "rootownedcgroups": (23, 2),
     "signalchildrenprocesses": (23, 11),
@@ -106,18 +113,24 @@ CGROUP_SINCE: Dict[str, Version] = {
     "cgroupslice": (25, 11),
     "cgroupjobidpaths": (26, 5),
 }
-#: The first version that no longer knows the key.
+#: The first version that dies of the key.
 CGROUP_GONE: Dict[str, Version] = {
+    "cgroupreleaseagentdir": (22, 5),
+    "taskaffinity": (22, 5),
     "allowedkmemspace": (23, 11),
     "constrainkmemspace": (23, 11),
     "maxkmempercent": (23, 11),
     "minkmemspace": (23, 11),
     "rootownedcgroups": (23, 11),
-    "cgroupreleaseagentdir": (25, 11),
 }
 
 NODE_SCRIPTS = _names("Prolog Epilog TaskProlog TaskEpilog")
 CONTROLLER_SCRIPTS = _names("PrologSlurmctld EpilogSlurmctld")
+NODE_PROGRAMS = _names("HealthCheckProgram RebootProgram SrunEpilog SrunProlog UnkillableStepProgram")
+CONTROLLER_PROGRAMS = _names("""
+    JobCompPassScript MailProg ResumeFailProgram ResumeProgram ResvEpilog ResvProlog SlurmctldPrimaryOffProg
+    SlurmctldPrimaryOnProg SuspendProgram
+""")
 #: Scripts whose value is a pattern, and of which newer Slurm takes several.
 PATTERN_SCRIPTS = _names("Prolog Epilog PrologSlurmctld EpilogSlurmctld")
 #: A list repeats the line for these keys, and is joined with commas for all others.
@@ -129,16 +142,6 @@ TIMES = _names("PriorityCalcPeriod PriorityDecayHalfLife PriorityMaxAge PreemptE
 SECRETS = _names("AccountingStoragePass JobCompPass")
 #: Keys that take OFF, which YAML turns into false, and do not take NO.
 TAKES_OFF = _names("AutoDetect CpuBind PreemptMode")
-
-#: Keys that name a plugin, and the plugin's family.
-PLUGINS = {
-    "jobacctgathertype": "jobacct_gather",
-    "prioritytype": "priority",
-    "proctracktype": "proctrack",
-    "schedulertype": "sched",
-    "selecttype": "select",
-    "taskplugin": "task",
-}
 
 #: A running slurmd cannot follow a change of these, on any version: each daemon must restart.
 REJOIN = _names("""

@@ -10,6 +10,7 @@ from ...entry import Params
 from ...errors import Findings
 from ...runtime import Marker
 from ...systemd.restart import RELOAD, RESTART
+from .. import fit
 from . import compare
 from .declaration import declare
 from .plan import plan_files
@@ -18,6 +19,7 @@ from .plan import plan_files
 def plan(params: Params, findings: Findings) -> Plan:
     planned, declaration = Plan(), declare(params, findings)
     change = plan_files(planned, declaration, findings)
+    fit.check_any_host(declaration, change.old, change.new, findings)
     needed = action = change.action(compare.controller_restart_keys(change.version))
     # The caller's handler does the work. It is pending until a run has lived to say so.
     for each in (RELOAD, RESTART):

@@ -72,6 +72,11 @@ def defined(lines: List[Line], findings: Findings) -> Dict[str, Node]:
     return nodes
 
 
+def present(lines: List[Line]) -> List[Node]:
+    """The nodes that are more than a place kept for later."""
+    return [node for node in defined(lines, Findings()).values() if node.fields.get("state", "").upper() != "FUTURE"]
+
+
 def _one_each(line: Line, key: str, names: List[str], findings: Findings) -> List[str]:
     if key.lower() not in line.fields or not names:
         return names
