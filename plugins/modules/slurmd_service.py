@@ -41,6 +41,13 @@ options:
   limits:
     description: Keys for the C([Service]) section of slurmd's drop-in.
     type: dict
+  set_aside_conf:
+    description:
+      - On a configless node, rename a slurm.conf that this collection did not write to C(slurm.conf.before-batchyard).
+        Commands on the node obey that file, not the controller.
+      - If false, it gets a warning. One that is still as its package brought it is always set aside.
+    type: bool
+    default: false
   force:
     description: Allow a new spool directory while jobs run on this node.
     type: bool

@@ -46,8 +46,8 @@ def _present(planned: Plan, unit: Unit, declared: Declaration, params: Dict[str,
         outcome = unit.reload_only(changed)
         _report_left_alone(unit, registration, changed or planned.changed, findings)
     else:
-        watch = Watch(registration.why_not_yet, declared.wait) if registration.required else Watch()
-        outcome = unit.keep_running(changed, registration.problem, watch)
+        registered = Watch(registration.why_not_yet, declared.wait, ready_after_undo=False)
+        outcome = unit.keep_running(changed, registration.problem, registered if registration.required else Watch())
         registration.plan_recovery()
     service.plan_start_with_kubelet(planned, unit, findings)
     return outcome

@@ -2,21 +2,29 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What the plans of slurmctld and slurmd have in common."""
 
+import glob
 import os
+import re
 import shutil
+import time
 from functools import partial
-from typing import Any, Callable, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional, Sequence
 
 from .. import files, values
 from ..change import Plan
 from ..errors import Findings, HpcError
+from ..systemd import systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
-from .conf import compare, includes, keys
+from . import programs
+from .conf import compare, includes, keys, nodes, text
 from .conf.text import Line, setting
 
 #: Both daemons give up when they start before the network or the controller, and their packaged units let them.
 RETRY = {"Restart": "on-failure", "RestartSec": 5}
+#: How much of the journal and of a log is searched for complaints, and how many are quoted.
+JOURNAL_LINES, LOG_BYTES, QUOTED_LINES = 300, 256 * 1024, 8
+_COMPLAINT = re.compile(r"\b(?:fatal|error): .*")
 
 #: Raises HpcError unless the daemon answers.
 Ping = Callable[[], object]
@@ -31,8 +39,71 @@ def why_silent(ping: Ping) -> Optional[str]:
     return None
 
 
-def watch(ping: Ping, seconds: float) -> Watch:
-    return Watch(ready=partial(why_silent, ping), seconds=seconds, settle=0)
+def watch(ping: Ping, seconds: float, lines: Sequence[Line] = ()) -> Watch:
+    return Watch(partial(why_silent, ping), seconds, settle=0, complaints=partial(complaints, lines=lines))
+
+
+def complaints(unit: str, since: float, lines: Sequence[Line] = ()) -> List[str]:
+    """The last ``fatal:`` and ``error:`` lines of slurmctld or slurmd since a time, from its log file and the journal.
+
+    ``lines`` name log files beside that of this host's slurm.conf. A failed change may have moved the log.
+    """
+    name = unit.partition(".")[0]
+    known = [*lines, *(line for path in programs.CONFIGURATIONS for line in includes.load(path))]
+    patterns = {re.sub("%[hn]", "*", glob.escape(path)) for path in text.values(known, f"{name}logfile")}
+    logged = systemctl.journal(f"{name}.service", since, JOURNAL_LINES)
+    for paths in map(glob.glob, sorted(patterns)):
+        # With %h or %n, a shared directory has the logs of all nodes.
+        own = [path for path in paths if len(paths) == 1 or nodes.own_names() & set(re.split(r"[/._-]", path))]
+        logged += [line for path in own for line in _logged(path, since)]
+    found = [words.strip() for line in logged for words in _COMPLAINT.findall(line)]
+    telling = sorted(dict.fromkeys(found), key=lambda words: words.startswith("fatal"))
+    return [text.without_secrets(words) for words in telling[-QUOTED_LINES:]]
+
+
+def _logged(path: str, since: float) -> List[str]:
+    """A log's lines since a time. Under a LogTimeFormat with no year, its last few if it was written since."""
+    try:
+        if not os.path.isfile(path) or os.path.getmtime(path) < since - 1:
+            return []
+        with open(path, "rb") as handle:
+            handle.seek(max(0, os.path.getsize(path) - LOG_BYTES))
+            lines = handle.read().decode("utf-8", "replace").splitlines()
+    except OSError:
+        return []
+    start = time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(since)) + f".{int(since % 1 * 1000):03d}"
+    stamped = [(stamp, line) for line in lines for stamp in re.findall(r"^\[(\d{4}-[\d-]+T[\d:.]+)", line)]
+    return [line for stamp, line in stamped if stamp >= start[: len(stamp)]] if stamped else lines[-QUOTED_LINES:]
+
+
+def announce(plan: Plan, name: str, restarted: bool, reconfigured: bool) -> None:
+    """Return what happens to a running daemon, and tell of a restart in the changes and the diff."""
+    plan.result.update(restarted=restarted, reconfigured=reconfigured)
+    if restarted:
+        plan.changes.append(f"{name} needs a restart")
+        plan.diffs.append({"before_header": name, "after_header": name, "before": "runs\n", "after": "restarts\n"})
+
+
+def report_stale(plan: Plan, place: str, phrase: str, cure: str, findings: Findings) -> None:
+    """Tell of drift that this run does not mend. It is no change, or every run would have one."""
+    plan.facts["stale"].append(phrase)
+    findings.warn(place, f"{phrase}; {cure}")
+
+
+def same_file(one: str, other: str) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def plan_way_to(plan: Plan, conf: str, findings: Findings) -> None:
+    """Every user's commands read slurm.conf. Its own directory is opened for that, but none above it."""
+    directory = own = os.path.realpath(os.path.dirname(conf))
+    while directory != "/":
+        current = files.read(directory)
+        if current and current.kind == files.DIRECTORY and directory == own:
+            files.plan_entry(plan, directory, current, current._replace(mode=current.mode | 0o011))
+        elif current and not current.mode & 0o001:
+            findings.warn("path", f"ordinary users cannot reach {conf}, as {directory} has mode {current.mode:04o}")
+        directory = os.path.dirname(directory)
 
 
 def facts(old: List[Line], new: List[Line], unit: Unit) -> Dict[str, Any]:

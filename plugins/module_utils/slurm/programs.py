@@ -4,7 +4,7 @@
 
 import os
 import re
-from typing import List, NamedTuple, Optional, Set
+from typing import Dict, List, NamedTuple, Optional, Set
 
 from .. import commands
 from ..errors import HpcError
@@ -15,6 +15,7 @@ RECONFIGURE_SECONDS = 120
 #: Sought after PATH, which under sudo may lack the place of a Slurm that the site built.
 DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin")
 CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf")
+_UP = re.compile(r"at (\S+) is UP")
 _SCRIPT_SETTING = re.compile(r"^(?:Task)?(?:Pro|Epi)log(?:Slurmctld)?(?:\[\d+\])? *= (/.*)$", re.MULTILINE)
 
 
@@ -40,7 +41,8 @@ def run(name: str, *arguments: str, conf: Optional[str] = None, seconds: float =
     # With a missing SLURM_CONF, a client waits a minute for the file.
     if conf and not os.path.isfile(conf):
         raise HpcError(f"{conf} is not there")
-    return commands.run([program(name), *arguments], env={"SLURM_CONF": conf} if conf else {}, seconds=seconds)
+    env = {"SLURM_TIME_FORMAT": "standard", **({"SLURM_CONF": conf} if conf else {})}
+    return commands.run([program(name), *arguments], env=env, seconds=seconds)
 
 
 def ask(name: str, *arguments: str, conf: Optional[str] = None, seconds: float = SECONDS) -> str:
@@ -64,8 +66,36 @@ def ping_slurmd(conf: Optional[str] = None) -> str:
 def ping_slurmctld(conf: str, names: Set[str]) -> None:
     """Raise unless the controller on this host, primary or backup, is up."""
     output = run("scontrol", "ping", conf=conf)
-    if not names & set(re.findall(r"at (\S+) is UP", output.stdout)):
-        raise HpcError(f"scontrol ping says: {output.words.splitlines()[0]}")
+    if not names & set(_UP.findall(output.stdout)):
+        lines = output.words.splitlines()
+        raise HpcError(f"scontrol ping says: {next((each for each in lines if names & set(each.split())), lines[0])}")
+
+
+def controllers_up(conf: str) -> List[str]:
+    """The controllers that answer. The first is in control, or about to be."""
+    return _UP.findall(run("scontrol", "ping", conf=conf).stdout)
+
+
+def loaded_settings(conf: str, seconds: float) -> Dict[str, str]:
+    """The settings of the controller in control, by their keys in lower case, and under "as of" their time."""
+    listing = ask("scontrol", "show", "config", conf=conf, seconds=seconds)
+    pairs = re.findall(r"(?m)^Configuration data (as of) (\S+)", listing) + re.findall(r"(?m)^(\w+) *= (.*)$", listing)
+    return {key.lower(): value.strip() for key, value in pairs}
+
+
+def partition_states(conf: str, seconds: float = SECONDS) -> Dict[str, str]:
+    listing = ask("scontrol", "--all", "--oneliner", "show", "partitions", conf=conf, seconds=seconds)
+    return dict(re.findall(r"^PartitionName=(\S+).* State=(\w+)", listing, re.MULTILINE))
+
+
+def set_partition_state(name: str, state: str, conf: str) -> None:
+    """The caller must read it back."""
+    run("scontrol", "update", f"partitionname={name}", f"state={state}", conf=conf)
+
+
+def take_over(conf: str, index: int) -> None:
+    """Have a backup take control now, and not after SlurmctldTimeout. The first backup is 1."""
+    ask("scontrol", "takeover", str(index), conf=conf)
 
 
 def reconfigure(conf: str) -> None:

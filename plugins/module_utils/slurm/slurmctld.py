@@ -2,6 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The controller: its files, its state directory, and making the daemon use them."""
 
+import contextlib
 import os
 import stat
 from functools import partial
@@ -10,18 +11,23 @@ from typing import List, Optional
 from .. import files, values
 from ..change import Plan, Step
 from ..entry import Params
-from ..errors import Findings
-from ..runtime import Marker
+from ..errors import Finding, Findings, HpcError
+from ..runtime import Marker, wait_until
 from ..systemd import sections
+from ..systemd.restart import RELOAD, RESTART
 from ..systemd.unit import Unit
-from . import daemon, fit, programs
+from . import daemon, fit, installed, live, partitions, programs
 from .conf import compare, guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
+from .conf.judge import judge
 from .conf.plan import ConfChange, plan_files
 from .conf.text import Line, setting
 
 ARGUMENTS = {**SERVICE_ARGUMENTS, "scripts_on": {"type": "list", "elements": "str", "default": []}}
 RECONFIGURE_OWED = Marker("reconfigure-slurmctld")
+BACKUP_START = ", which as a backup needs the primary's StateSaveLocation on a shared file system"
+SHARED_STATE = "All controllers must share that directory, or a backup takes over with no jobs"
+OTHER_PATH = "To move the file, point the daemon's options at the new one, and set slurmctld_force"
 
 
 def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
@@ -37,46 +43,197 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
 
 def plan(params: Params, findings: Findings) -> Plan:
     planned, site = Plan(), declare(params, findings)
-    unit, path = Unit(planned, "slurmctld", findings), site.path
-    change = plan_files(planned, site, findings) if params["manage_config"] else _site_written(path, findings)
+    planned.facts["stale"] = []
+    unit, path, managed = Unit(planned, "slurmctld", findings), site.path, params["manage_config"]
+    change = plan_files(planned, site, findings) if managed else _site_written(path, findings)
     _check_started_here(change.new, findings)
     fit.check_controller(site, change.old, change.new, findings)
     findings.refuse_if_faulty()
-    version = change.version
     uid = values.user_id(setting(change.new, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
+    _check_user(unit, change.new, uid, findings)
+    held = live.settings(path, change.old or change.new)
+    if managed and unit.state.active:
+        change = _with_what_it_runs_on(unit, site, change, held, params["force"])
     if change.changed_keys and not params["force"]:
         guards.script_paths(change.old, change.new, params["scripts_on"] or [], findings)
         guards.state_directory(change.old, change.new, unit.state.active, findings)
         guards.state_owner(change.new, uid, findings)
-        if change.old and unit.state.active:
-            guards.jobs(change.old, change.new, version or keys.NEWEST, partial(programs.queue, path), findings)
-    findings.refuse_if_faulty()
+    if managed:
+        daemon.plan_way_to(planned, path, findings)
     _plan_directories(planned, change.new, uid, findings)
+    if _plan_log_file(unit, setting(change.new, "slurmctldlogfile"), uid):
+        change = change.at_least(RELOAD)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
-    plan_delivery(planned, unit, path, change, params["wait"])
-    state = setting(change.new, "statesavelocation", "/var/spool")
-    planned.facts.update(
-        daemon.facts(change.old, change.new, unit),
-        primary=bool(nodes.own_names() & set(nodes.controllers(change.new)[:1])),
-        has_state=os.path.exists(os.path.join(state, "node_state")),
-    )
+    for harm in plan_delivery(planned, unit, path, change, params["wait"]):
+        if not params["force"]:
+            findings.fault(*harm)
+    primary, state = _rank(change.new) == 0, setting(change.new, "statesavelocation", "/var/spool")
+    if managed and primary and unit.online and (planned.result["restarted"] or not unit.state.active):
+        planned.steps.append(Step(f"have slurmctld read {path}", partial(_read_back, path, change.new)))
+    has_state = os.path.exists(os.path.join(state, "node_state"))
+    shared = primary or has_state or os.path.exists(os.path.join(state, "heartbeat"))
+    if not shared and (held or not findings.check_mode):
+        findings.warn("slurm_config.StateSaveLocation", f"{state} lacks the primary's state here. {SHARED_STATE}")
+    planned.facts.update(daemon.facts(change.old, change.new, unit), primary=primary, has_state=has_state)
     return planned
 
 
-def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seconds: float) -> None:
-    """Make slurmctld run on the files as the plan leaves them, and tell the nodes."""
-    ping = partial(programs.ping_slurmctld, path, nodes.own_names())
-    watch = daemon.watch(ping, seconds)
-    needs, pending = change.action(compare.controller_restart_keys(change.version)), RECONFIGURE_OWED.is_set()
-    primary = bool(change.old and nodes.own_names() & set(nodes.controllers(change.new)[:1]))
-    restart, reconfigure = compare.controller_actions(needs, change.changed_keys, primary, pending)
-    silent = unit.state.active and not restart and daemon.why_silent(ping)
-    done = unit.keep_running(restart, "slurmctld does not answer" if silent else "", watch)
+def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seconds: float) -> List[Finding]:
+    """Make slurmctld run on the files as the plan leaves them, tell the nodes, and keep closed partitions closed.
+
+    Return the jobs that this would cost, as faults. Whether they stop the run is the caller's decision.
+    """
+    ping, rank = partial(programs.ping_slurmctld, path, nodes.own_names()), _rank(change.new)
+    watch = daemon.watch(ping, seconds, change.old + change.new)
+    up = _controllers_up(path)
+    answers = bool(nodes.own_names() & set(up))
+    in_control = up[0] in nodes.own_names() if answers else rank == 0
+    needs = change.with_text_of(planned, path).action(compare.controller_restart_keys(change.version))
+    pending = RECONFIGURE_OWED.is_set()
+    restart, reconfigure = compare.controller_actions(
+        needs, change.changed_keys, in_control and bool(change.old), pending
+    )
+    silent = unit.state.active and not restart and not answers
+    start = watch._replace(hint=BACKUP_START) if rank and not answers else watch
+    done = unit.keep_running(restart, "slurmctld does not answer" if silent else "", start)
+    starts = done.restarted or done.started
+    if starts and in_control and rank:
+        take_over = Step("give this backup the control again", partial(_take_over, path, rank, seconds))
+        planned.steps.append(take_over)
+        planned.recovery.append(take_over._replace(do=partial(_take_over, path, _rank(change.old), seconds)))
+    rereads = reconfigure or (starts and in_control)
+    states = _partition_states(unit, path) if up and rereads else {}
+    keeping = partitions.Keeping(path, states, change)
+    if in_control:
+        keeping.plan_closing(planned, starts)
     if reconfigure:
         planned.changes += ["slurmctld has not been reconfigured since its files changed"] if pending else []
-        work = Step("reconfigure Slurm", partial(programs.reconfigure, path))
+        work = Step("reconfigure Slurm", partial(_reconfigure, path, keeping))
         unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(daemon.why_silent(ping)))
-    planned.result.update(restarted=done.restarted, reconfigured=reconfigure)
+    keeping.plan_undo(planned)
+    daemon.announce(planned, "slurmctld", done.restarted, reconfigure)
+    at_risk = (rereads or change.changed_keys) and change.old and (unit.state.active or states)
+    return _jobs_at_risk(unit, path, change, states, starts) if at_risk else []
+
+
+def _rank(lines: List[Line]) -> int:
+    """0 on the primary, 1 on the first backup, and so on."""
+    return next((index for index, name in enumerate(nodes.controllers(lines)) if name in nodes.own_names()), 0)
+
+
+def _controllers_up(path: str) -> List[str]:
+    with contextlib.suppress(HpcError):
+        return programs.controllers_up(path)
+    return []
+
+
+def _partition_states(unit: Unit, path: str) -> partitions.States:
+    try:
+        return programs.partition_states(path, programs.SECONDS if unit.state.active else live.SECONDS)
+    except HpcError as error:
+        unit.findings.warn("slurm_partitions", f"partitions that were made or closed by hand may be lost, as {error}")
+        return {}
+
+
+def _reconfigure(path: str, keeping: partitions.Keeping) -> None:
+    programs.reconfigure(path)
+    keeping.close()
+
+
+def _take_over(path: str, rank: int, seconds: float) -> None:
+    """A backup that restarts only stands by."""
+    in_control = partial(programs.partition_states, path, 2)
+    if daemon.why_silent(in_control):
+        programs.take_over(path, rank)
+    if not wait_until(lambda: not daemon.why_silent(in_control), seconds):
+        raise HpcError(f"it did not take over within {seconds:g} seconds")
+
+
+def _jobs_at_risk(unit: Unit, path: str, change: ConfChange, states: partitions.States, starts: bool) -> List[Finding]:
+    version = change.version or installed.version() or keys.NEWEST
+    kept = "keeppartinfo" in setting(change.new, "reconfigflags").lower()
+    held = guards.Held(partial(programs.queue, path))
+    if not kept or (starts and version < keys.FULL_RECONFIGURE):
+        held = held._replace(partitions=states)
+    with contextlib.suppress(HpcError):
+        held = held._replace(
+            nodes={name: node.flags for name, node in (live.node_table(path) if states else {}).items()}
+        )
+    harms = list(guards.jobs(change.old, change.new, version, held))
+    for name in [] if harms else guards.hand_made(change.old, change.new, held):
+        unit.findings.warn("slurm_partitions", f"lacks {name}, made by hand, which Slurm now drops")
+    return harms
+
+
+def _with_what_it_runs_on(
+    unit: Unit, site: Declaration, change: ConfChange, held: live.Settings, force: bool
+) -> ConfChange:
+    """The change as the running daemon will see it, which may have missed one."""
+    path, findings, names = site.path, unit.findings, nodes.own_names()
+    up = _controllers_up(path) or nodes.controllers(change.new)
+    # The settings are those of the controller in control. A backup reads its files anew when it takes over.
+    own = held if names & set(up[:1]) else {}
+    if own and not daemon.same_file(own.get("slurm_conf", path), path):
+        if not force:
+            findings.fault("path", f"is {path}, but slurmctld reads {own['slurm_conf']}. Give that path. {OTHER_PATH}")
+        unit.plan.changes.append(f"slurmctld reads {own['slurm_conf']}")
+        return change._replace(due=RESTART)
+    if not live.has_other_text(own):
+        return change
+    unit.plan.changes.append(f"slurmctld runs on older settings than those in {path}")
+    version = change.version or installed.version()
+    if not change.version:
+        judge(site, change.new, version, findings, change.old)
+    loaded = live.differing_settings(own, change.old, compare.controller_restart_keys(version))
+    missed = {line.key for line in loaded} | ({"nodename"} if live.has_other_nodes(path, change.old) else set())
+    return ConfChange(change.old + loaded, change.new, change.changed_keys | missed, change.beside, version, RELOAD)
+
+
+def _read_back(path: str, lines: List[Line]) -> None:
+    read = live.settings(path, lines).get("slurm_conf", path)
+    if not daemon.same_file(read, path):
+        raise HpcError(f"it reads {read}. Give that as the path of slurm.conf")
+
+
+def _check_user(unit: Unit, lines: List[Line], uid: int, findings: Findings) -> None:
+    """Only root can become another user, and from 23.11 on Slurm's unit starts slurmctld as slurm."""
+    user, name = unit.state.get("User"), setting(lines, "slurmuser", "root")
+    if not findings.faults and values.user_id(user or 0, "", Findings()) not in (0, uid):
+        findings.fault(
+            "slurm_config.SlurmUser",
+            f"is {name}, but {unit.name} starts slurmctld as {user}. Give {user}, or first set the unit's User and"
+            " Group with systemd_override",
+        )
+
+
+def _plan_log_file(unit: Unit, path: str, uid: int) -> bool:
+    """A slurmctld that does not start as root runs on without a log that it cannot open. Say whether it could not."""
+    if not (path.startswith("/") and "%" not in path and values.user_id(unit.state.get("User") or 0, "", Findings())):
+        return False
+    exists = os.path.exists(path)
+    nearest = path if exists else os.path.dirname(path)
+    if not os.path.exists(nearest) or _may_write(nearest, uid) or os.path.islink(path):
+        return False
+    owner = os.stat(nearest).st_uid
+
+    def give() -> None:
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600))
+        os.chown(path, uid, -1, follow_symlinks=False)
+
+    def take_back() -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.chown(path, owner, -1, follow_symlinks=False) if exists else os.unlink(path)
+
+    # It is not in the plan's paths: a log goes on growing, and must never be put back as it was.
+    unit.plan.steps.append(Step(f"let slurmctld write {path}", give, take_back))
+    unit.plan.changes.append(f"slurmctld cannot write {path}")
+    return True
+
+
+def _may_write(path: str, uid: int) -> bool:
+    info = os.stat(path)
+    in_group = info.st_gid == values.primary_group(uid) and info.st_mode & stat.S_IWGRP
+    return bool(info.st_uid == uid or in_group or info.st_mode & stat.S_IWOTH)
 
 
 def _site_written(path: str, findings: Findings) -> ConfChange:

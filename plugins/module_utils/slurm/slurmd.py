@@ -4,10 +4,11 @@
 
 import contextlib
 import os
+import re
 import signal
 import socket
 from functools import partial
-from typing import Any, Dict, Optional, Set
+from typing import Any, Dict, List, Optional, Set
 
 from .. import files, values
 from ..change import Plan, Step
@@ -16,11 +17,11 @@ from ..errors import Findings, HpcError
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
-from . import daemon, fit, processes, programs, slurmd_options
+from . import daemon, fit, live, processes, programs, slurmd_options
 from .conf import guards, includes, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.text import setting
-from .slurmd_conf import NodeConf, plan_conf, spool_directory
+from .slurmd_conf import DROP_IN, FETCHED, NodeConf, plan_conf, spool_directory
 
 ARGUMENTS = {
     **SERVICE_ARGUMENTS,
@@ -31,10 +32,14 @@ ARGUMENTS = {
     "user": {"type": "str"},
     "group": {"type": "str"},
     "limits": {"type": "dict"},
+    "set_aside_conf": {"type": "bool", "default": False},
 }
 UNIT = "slurmd.service"
-# slurmd's own words for either cause are "failed to fetch remote configs".
-FIRST_START = ", which needs its controller to be up and to have the same munge key and time"
+# slurmd's own words for any of these causes are "failed to fetch remote configs".
+FIRST_START = (
+    ", which needs its controller to be up, to have the same munge key and time, and to have SlurmctldPort (6817 by"
+    " default) open in any firewall"
+)
 
 
 def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
@@ -53,9 +58,11 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
 
 def plan(params: Params, findings: Findings) -> Plan:
     planned, site = Plan(), declare(params, findings)
+    planned.facts["stale"] = []
     unit = Unit(planned, UNIT, findings)
-    conf = plan_conf(planned, params, site, unit.state.active, findings)
+    conf = plan_conf(unit, params, site)
     findings.refuse_if_faulty()
+    _check_slurm_user(conf, findings)
     for place, harm in guards.spool_move(conf.old, conf.new):
         if not params["force"] and processes.steps():
             findings.fault(place, f"{harm}. Wait until they end, or set slurmd_force")
@@ -68,11 +75,20 @@ def plan(params: Params, findings: Findings) -> Plan:
     new_text = slurmd_options.rewrite(old_text, options)
     if new_text != old_text:
         files.plan_path(planned, options_file, files.Entry(files.FILE, new_text.encode(), 0o644), "options", findings)
+    if params["manage_config"] and not params["configless"]:
+        _check_path(unit, site.path, options, slurmd_options.current(old_text))
     _plan_drop_in(unit, params, conf, findings)
+    _plan_daemon(unit, params, site, conf._replace(action=restart.RESTART) if new_text != old_text else conf, options)
+    fit.check_node(site, conf.old, conf.new, conf.path, options, unit.state.get("User") or "root", findings)
+    planned.facts.update(_facts(conf, unit, params["configless"]))
+    return planned
 
-    ping = partial(programs.ping_slurmd, conf.path)
-    watch = daemon.watch(ping, params["wait"])
-    must_restart = new_text != old_text or conf.action == restart.RESTART
+
+def _plan_daemon(unit: Unit, params: Params, site: Declaration, conf: NodeConf, options: str) -> None:
+    planned, findings = unit.plan, unit.findings
+    ping = partial(_ping, conf.path, site.path, FETCHED)
+    watch = daemon.watch(ping, params["wait"], conf.old + conf.new)
+    must_restart = conf.action == restart.RESTART
     silent = unit.state.active and not must_restart and not wait_until(lambda: not daemon.why_silent(ping), 2, 0.5)
     if must_restart and not planned.changes:
         planned.changes.append("slurmd runs with settings that only a restart can change")
@@ -88,12 +104,47 @@ def plan(params: Params, findings: Findings) -> Plan:
         # If the run dies before the reload, the next one restarts slurmd.
         work = Step("make slurmd read its files", partial(_reload, ping))
         unit.reload(work, watch, restart.owed(UNIT), partial(_end_strays, watch.seconds))
+    # A working slurmd that is stopped while every controller is away does not come back.
     if outcome.restarted and undo and params["configless"] and not findings.check_mode:
-        _check_servers(slurmd_options.server(options), findings)
-    fit.check_node(site, conf.old, conf.new, conf.path, options, unit.state.get("User") or "root", findings)
-    planned.facts.update(_facts(conf, unit, params["configless"]))
-    planned.result.update(restarted=outcome.restarted, reconfigured=reload)
-    return planned
+        causes = live.why_unreachable(slurmd_options.server(options), 10)
+        if causes:
+            findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")
+    daemon.announce(planned, "slurmd", outcome.restarted, reload)
+
+
+def _ping(*paths: str) -> None:
+    """The undo of a move to or from configless leaves slurmd with the other file."""
+    programs.ping_slurmd(next(filter(os.path.isfile, paths), paths[0]))
+
+
+def _check_slurm_user(conf: NodeConf, findings: Findings) -> None:
+    """With another uid than on the controller, the node stays idle and fails every job that it attracts."""
+    place, held = "slurm_config.SlurmUser", live.settings(conf.path, conf.old or conf.new)
+    theirs = re.fullmatch(r"(.+)\((\d+)\)", held.get("slurmuser", ""))
+    name = setting(conf.new, "slurmuser", "root")
+    if setting(conf.new, "include") or not conf.new:  # What this node has not read may name another.
+        name = theirs.group(1) if theirs else "root"
+    before = len(findings.faults + findings.absent)
+    uid = values.user_id(name, place, findings)
+    exists = before == len(findings.faults + findings.absent)
+    if exists and theirs and theirs.group(1) == name and uid != int(theirs.group(2)):
+        findings.fault(
+            place,
+            f"{name} has uid {uid} on this node and {theirs.group(2)} on the controller, so every job here would"
+            " fail. Give that user one uid on all hosts",
+        )
+
+
+def _check_path(unit: Unit, path: str, options: str, former: str) -> None:
+    """Refuse to write a file that slurmd is told not to read."""
+    pid = unit.state.main_pid
+    arguments = processes.read(f"{processes.PROC}/{pid}/cmdline").replace("\0", " ")
+    by_unit = "" if slurmd_options.conf_file(former) else slurmd_options.conf_file(arguments)
+    variables = dict(each.partition("=")[::2] for each in processes.environment(pid))
+    by_variable = "" if slurmd_options.server(arguments) else variables.get("SLURM_CONF", "")
+    told = slurmd_options.conf_file(options) or by_unit or by_variable
+    if told and not daemon.same_file(told, path):
+        unit.findings.fault("path", f"is {path}, but slurmd reads {told}. Give that path, or -f in slurmd_options")
 
 
 def _facts(conf: NodeConf, unit: Unit, configless: bool) -> Dict[str, Any]:
@@ -124,13 +175,23 @@ def _plan_directories(planned: Plan, params: Params, conf: NodeConf, findings: F
 
 
 def _plan_drop_in(unit: Unit, params: Params, conf: NodeConf, findings: Findings) -> None:
-    settings = {"Service": {**daemon.RETRY, **(params["limits"] or {})}}
+    settings = {"Service": {**daemon.RETRY, **_sorted(params["limits"] or {})}}
     if params["configless"]:
         # Debian 12's unit skips slurmd, in silence, on a node with no slurm.conf.
         settings["Unit"] = {"ConditionPathExists": ""}
     if conf.digest:
         settings.setdefault("Unit", {})["X-SlurmSettings"] = conf.digest
-    unit.drop_in("batchyard", sections.render(settings, "slurmd_limits", findings))
+    source, found = sections.render(settings, "slurmd_limits", findings), includes.read_text(DROP_IN)
+    # The same limits in another order are no reason to restart.
+    unit.drop_in("batchyard", source._replace(text=found) if _by_key(found) == _by_key(source.text) else source)
+
+
+def _sorted(value: Any) -> Any:
+    return {key: _sorted(value[key]) for key in sorted(value, key=str)} if isinstance(value, dict) else value
+
+
+def _by_key(unit_text: str) -> List[str]:
+    return sorted(unit_text.splitlines(), key=lambda line: re.findall(r'^(?:Environment=")?[^=]*', line))
 
 
 def _reload(ping: daemon.Ping) -> None:
@@ -154,19 +215,3 @@ def _end_strays(seconds: float) -> bool:
     if not wait_until(lambda: not strays & processes.daemons_in_unit(), seconds):
         raise HpcError(f"slurmd (process {min(strays)}) did not end within {seconds:g} seconds")
     return True
-
-
-def _check_servers(servers: str, findings: Findings) -> None:
-    """A working slurmd that is stopped while every controller is away does not come back."""
-    failures = []
-    for server in values.entries(servers):
-        host, colon, port = server.rpartition(":")
-        host, port = (host, port) if colon and port.isdigit() else (server, "6817")
-        try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-            return
-        except (OSError, OverflowError, UnicodeError) as error:
-            failures.append(f"{server}: {error}")
-    if failures:
-        causes = "; nor from ".join(failures)
-        findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")

@@ -3,24 +3,29 @@
 """How a node gets its configuration: a copy of its own, or from the controller."""
 
 import os
+import time
+from functools import partial
 from typing import List, NamedTuple, Optional
 
 from .. import values
-from ..change import Plan
+from ..change import Plan, Step
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
-from ..systemd.restart import NOTHING, RESTART
-from . import daemon, installed
-from .conf import compare, guards, includes, keys, nodes, table, text
+from ..systemd.restart import NOTHING, RELOAD, RESTART
+from ..systemd.unit import Unit
+from . import daemon, installed, live
+from .conf import alike, compare, guards, includes, keys, nodes, text
 from .conf.declaration import Declaration
 from .conf.judge import judge
-from .conf.plan import plan_files, plan_removal
+from .conf.plan import plan_files
 from .conf.text import Line
+from .leftovers import plan_leftovers
 
 #: slurmd links this to the files that it fetched.
 FETCHED = "/run/slurm/conf/slurm.conf"
 DELIVERY_SECONDS = 3
+DROP_IN = "/etc/systemd/system/slurmd.service.d/batchyard.conf"
 
 
 class NodeConf(NamedTuple):
@@ -33,18 +38,44 @@ class NodeConf(NamedTuple):
     digest: str = ""
 
 
-def plan_conf(plan: Plan, params: Params, site: Declaration, running: bool, findings: Findings) -> NodeConf:
+def plan_conf(unit: Unit, params: Params, site: Declaration) -> NodeConf:
+    plan, findings = unit.plan, unit.findings
     if not params["manage_config"]:
         lines = includes.load(FETCHED) if params["configless"] else daemon.site_written(site.path, findings)
         return NodeConf(FETCHED if params["configless"] else site.path, lines, lines or site.lines)
     if params["configless"]:
-        return _fetched(plan, site, running, findings)
-    change = plan_files(plan, site, findings, on_node=True)
+        if not nodes.own_names() & set(nodes.controllers(site.lines)):
+            plan_leftovers(plan, site.path, FETCHED, params["set_aside_conf"], findings)
+        return _fetched(plan, site, unit.state.active, findings)
+    change = plan_files(plan, site, findings, on_node=True).with_text_of(plan, site.path)
+    daemon.plan_way_to(plan, site.path, findings)
     version = change.version or installed.version()
+    unread = _unread(unit, site, change.new) if unit.state.active else []
+    plan.changes += [f"slurmd has not been reloaded since {path} changed" for path in unread]
+    action = change.at_least(RELOAD if unread else NOTHING).action(compare.node_restart_keys(version))
     # On the controller's own host, or in a shared directory, the files are already new, and only the digest tells.
-    digest = compare.restart_digest(change.new, site, version)
-    action = change.action(compare.node_restart_keys(version))
+    digest = _digest(change.new, site, site.path, version)
     return NodeConf(site.path, change.old or includes.load(FETCHED), change.new, action, digest)
+
+
+def _unread(unit: Unit, site: Declaration, lines: List[Line]) -> List[str]:
+    """The files that somebody else wrote since slurmd last read them. A time in the future is ignored."""
+    directory = os.path.dirname(site.path)
+    beside = [os.path.join(directory, name) for name, each in site.beside.items() if each.file.on_nodes]
+    paths = {site.path, *beside, *map(includes.source, lines)} - unit.plan.paths.keys()
+    written = {path: os.path.getmtime(path) for path in paths if os.path.isfile(path)}
+    newer = {path: moment for path, moment in written.items() if unit.state.last_read < moment <= time.time()}
+    # systemd knows nothing of a reconfigure.
+    told = live.loaded(live.settings(site.path, lines)) if newer else 0
+    return sorted(path for path, moment in newer.items() if int(moment) > told)
+
+
+def _digest(lines: List[Line], site: Declaration, path: str, version: Optional[keys.Version]) -> str:
+    """The drop-in keeps a digest that was taken of the files at ``path``, while they say the same in another order."""
+    lying = alike.as_it_lies(site, path)
+    found = lines if lying.text == site.text else _as_fetched() if path == FETCHED else includes.load(path)
+    former = compare.restart_digest(found, lying, version)
+    return former if former in includes.read_text(DROP_IN) else compare.restart_digest(lines, site, version)
 
 
 def spool_directory(given: Optional[str], lines: List[Line], findings: Findings) -> str:
@@ -61,32 +92,67 @@ def _fetched(plan: Plan, declaration: Declaration, running: bool, findings: Find
     for line in includes.not_handed_out(wanted):
         if "%" not in line.value and not os.path.isfile(os.path.join(os.path.dirname(FETCHED), line.value)):
             findings.missing(line.place, f"{line.value} is not on this node, and the controller sends only a bare name")
-    if not nodes.own_names() & set(nodes.controllers(wanted)):
-        _plan_leftovers(plan, path, findings)
-
-    def fetched() -> List[Line]:
-        return text.parse(includes.read_text(FETCHED), FETCHED, Findings())
-
-    old = fetched()
+    old = _as_fetched()
     if compare.changed_keys(old, wanted) or findings.faults:
         judge(declaration, wanted, version, findings, old)
     else:
         declaration.check_beside(version, findings)
     findings.refuse_if_faulty()
-    differences = compare.changed_keys(old, wanted) if running and old else set()
-    cut_off = bool(differences & keys.REJOIN.keys())
-    lines = wanted
-    awaited = differences and not cut_off and not findings.check_mode
-    if awaited and not wait_until(lambda: not compare.changed_keys(fetched(), wanted), DELIVERY_SECONDS, 0.25):
-        findings.warn(declaration.place, "differs from what the controller has sent; run the slurmctld role")
-        lines = fetched()
-    digest = compare.restart_digest(lines, declaration, version)
-    old = old or includes.load(path)
-    return NodeConf(FETCHED, old, lines, RESTART if cut_off else NOTHING, digest)
+    cut_off = running and old and compare.changed_keys(old, wanted) & keys.REJOIN.keys()
+    action = RESTART if cut_off else _catch_up(plan, declaration, findings) if running and old else NOTHING
+    # A restart for settings that have not arrived would be of no use, and would leave none due when they do.
+    lines = _as_fetched() if action is None else wanted
+    digest = _digest(lines, declaration, FETCHED, version)
+    return NodeConf(FETCHED, old or includes.load(path), lines, action or NOTHING, digest)
 
 
-def _plan_leftovers(plan: Plan, path: str, findings: Findings) -> None:
-    for file in table.BESIDE:
-        plan_removal(plan, os.path.join(os.path.dirname(path), file.name))
-    if os.path.exists(path) and not plan_removal(plan, path):
-        findings.warn("slurmd_configless", f"commands on this node obey {path}, not the controller; remove that file")
+def _as_fetched() -> List[Line]:
+    return text.parse(includes.read_text(FETCHED), FETCHED, Findings())
+
+
+def _outdated(site: Declaration) -> List[str]:
+    """The names of the fetched files that are not as declared. Of included files, only the controller can tell."""
+    directory = os.path.dirname(FETCHED)
+    names = ["slurm.conf"] if compare.changed_keys(_as_fetched(), site.lines) else []
+    for name, (file, wanted, lines) in site.beside.items():
+        found = includes.read_text(os.path.join(directory, name))
+        by_hand = file.form and not (wanted or found.startswith(text.HEADER))
+        names += [] if by_hand or not file.on_nodes or alike.says_the_same(found, wanted, lines) else [name]
+    if names or not text.setting(site.lines, "include"):
+        return names
+    lines = includes.load(FETCHED)
+    all_sent = all(os.path.dirname(includes.source(line)) == directory for line in lines)
+    return ["included file"] if all_sent and live.has_other_text(live.settings(FETCHED, lines)) else []
+
+
+def _catch_up(plan: Plan, site: Declaration, findings: Findings) -> Optional[str]:
+    """What gets slurmd the declared files, or None if the controller lacks them. slurmd fetches only as it starts."""
+    arrived = wait_until(lambda: not _outdated(site), 0 if findings.check_mode else DELIVERY_SECONDS, 0.25)
+    names = [] if arrived else _outdated(site)
+    if not names:
+        return NOTHING
+    phrase = f"slurmd's fetched {' and '.join(names)} is not as declared"
+    held = live.settings(FETCHED, includes.load(FETCHED))
+    # The controller tells only of slurm.conf. It reads the other files together with that.
+    if live.has_other_text(held) or ("slurm.conf" not in names and os.path.getmtime(FETCHED) < live.loaded(held)):
+        plan.changes.append(phrase)
+        plan.final.append(Step("read what slurmd fetched", partial(_read_back, plan, site, findings), quiet=True))
+        return RESTART
+    if findings.check_mode:  # A real run would have changed the controller by now.
+        plan.changes.append(phrase)
+        plan.steps.append(Step("wait for the controller's files", lambda: False))
+        return NOTHING
+    _report(plan, site, names, bool(held), findings)
+    return None
+
+
+def _read_back(plan: Plan, site: Declaration, findings: Findings) -> None:
+    names = _outdated(site)
+    if names:
+        _report(plan, site, names, True, findings)
+
+
+def _report(plan: Plan, site: Declaration, names: List[str], answers: bool, findings: Findings) -> None:
+    cause = "the controller itself still hands that out" if answers else "the controller cannot be asked"
+    phrase = f"slurmd's fetched {' and '.join(names)} is not as declared, and {cause}"
+    daemon.report_stale(plan, site.place, phrase, "run the slurmctld role", findings)

@@ -34,7 +34,10 @@ def server(options: str) -> str:
 
 def check(given: str, conf_server: str, findings: Findings) -> None:
     if re.search(r'[\x00-\x1f"\\$`]', given.strip()):
-        findings.fault("slurmd_options", "must be one line with no double quote, backslash, $ or backtick")
+        findings.fault(
+            "slurmd_options",
+            "must be one line with no double quote, backslash, $ or backtick. Single quotes work: --conf 'Feature=a'",
+        )
     if not re.fullmatch(r"[\w.:,\[\]-]*", conf_server):
         findings.fault("slurmd_conf_server", f"expected host or host:port, got {conf_server!r}")
 
@@ -61,3 +64,8 @@ def rewrite(text: str, options: str) -> str:
 def names_itself(options: str) -> bool:
     """Whether slurmd is told its name, or registers as a dynamic node, and so need not be in slurm.conf."""
     return bool(re.search(r"(^|\s)-[NZF]", options))
+
+
+def conf_file(options: str) -> str:
+    """The slurm.conf that slurmd is told to read, if any."""
+    return str(["", *re.findall(r"""(?:^|\s)-f\s*['"]?(/[^\s'"]+)""", options)][-1])

@@ -3,10 +3,10 @@
 """Whether a unit must restart; starting it, watching it stay up, and going back to how it was."""
 
 import time
-from typing import Callable, NamedTuple, Optional, Sequence, Tuple
+from typing import Callable, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import HpcError
-from ..runtime import Marker, wait_until
+from ..runtime import Marker
 from . import systemctl
 from .systemctl import State
 
@@ -25,6 +25,10 @@ class Watch(NamedTuple):
     settle: float = 1
     #: Follows "start UNIT" in a failure, where the daemon's own words leave out the likely cause.
     hint: str = ""
+    #: Returns what a unit's daemon has complained of since a time. That is quoted in place of the journal.
+    complaints: Optional[Callable[[str, float], List[str]]] = None
+    #: Whether ``ready`` also holds for the former settings, so that an undo must wait for it.
+    ready_after_undo: bool = True
 
 
 def choose(unit: str, needs: str, unhealthy: str, stale: bool) -> Tuple[str, str]:
@@ -58,18 +62,34 @@ def start(unit: str, watch: Watch, secrets: Sequence[str] = ()) -> None:
             raise HpcError(output.words.splitlines()[0].rstrip("."))
         _watch(unit, watch, deadline)
     except HpcError as error:
-        status = describe(systemctl.state(unit))
-        journal = "".join(f"\n  {line}" for line in systemctl.journal(unit, began))
-        for secret in secrets:
-            journal = journal.replace(secret, "(hidden)")
-        journal = "\n".join(line[:500] for line in journal.split("\n"))
-        raise HpcError(f"{error}. {status}." + (f" Its last journal lines:{journal}" if journal else "")) from error
+        raise _explained(error, unit, watch, began, secrets) from error
 
 
-def _watch(unit: str, watch: Watch, deadline: float) -> None:
+def reload(unit: str, work: Callable[[], object], watch: Watch) -> None:
+    """Have a running daemon read its files by ``work``. A failure is explained as that of a start."""
+    began, before = time.time(), systemctl.state(unit)
+    try:
+        work()
+        await_ready(unit, watch, before)
+    except HpcError as error:
+        raise _explained(error, unit, watch, began) from error
+
+
+def _explained(error: HpcError, unit: str, watch: Watch, began: float, secrets: Sequence[str] = ()) -> HpcError:
+    status = describe(systemctl.state(unit))
+    complaints = watch.complaints(unit, began) if watch.complaints else []
+    quoted = "".join(f"\n  {line}" for line in complaints or systemctl.journal(unit, began))
+    for secret in secrets:
+        quoted = quoted.replace(secret, "(hidden)")
+    quoted = "\n".join(line[:500] for line in quoted.split("\n"))
+    lead = " Its log says:" if complaints else " Its last journal lines:" if quoted else ""
+    return HpcError(f"{str(error).rstrip('.')}. {status}.{lead}{quoted}")
+
+
+def _watch(unit: str, watch: Watch, deadline: float, first: Optional[State] = None) -> None:
     settled = time.monotonic() + watch.settle
-    first = state = systemctl.state(unit)
-    waiting = watch.ready
+    state, waiting = systemctl.state(unit), watch.ready
+    first = first or state
     while True:
         if not state.active:
             skipped = state.get("ConditionResult") == "no" and state.get("ConditionTimestampMonotonic") != "0"
@@ -87,12 +107,11 @@ def _watch(unit: str, watch: Watch, deadline: float) -> None:
         state = systemctl.state(unit)
 
 
-def await_ready(unit: str, watch: Watch) -> None:
-    """After a reload, the daemon must answer again, and systemd must still have it."""
-    if watch.ready and not wait_until(lambda: not (watch.ready and watch.ready()), watch.seconds, POLL_SECONDS):
-        raise HpcError(f"{unit} no longer answers: {watch.ready()}")
+def await_ready(unit: str, watch: Watch, before: Optional[State] = None) -> None:
+    """The daemon must answer again, and be the one that systemd had ``before``. A dead one is not waited for."""
+    _watch(unit, watch._replace(settle=0), time.monotonic() + watch.seconds, before)
     if not systemctl.state(unit).active:
-        raise HpcError(f"it did not stay up. {describe(systemctl.state(unit))}")
+        raise HpcError("it did not stay up")
 
 
 def describe(state: State) -> str:
@@ -136,10 +155,13 @@ class Restart:
     def recover(self) -> None:
         """Runs once the old files are back and loaded."""
         if self.before.active:
+            watch = self.watch if self.watch.ready_after_undo else self.watch._replace(ready=None)
             now = systemctl.state(self.before.name)
             never_stopped = now.active and now.get("InvocationID") == self.before.get("InvocationID")
             if self.served or not never_stopped:
-                self._start(self.watch._replace(ready=None))
+                self._start(watch)
+            else:
+                await_ready(self.before.name, watch)
         elif self.before.running:
             # It was still trying to start, so that is all that it goes back to.
             systemctl.run("reset-failed", "--", self.before.name)

@@ -15,7 +15,8 @@ from .unitfile import LARGEST
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User,"
+    "StateChangeTimestampMonotonic"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
@@ -93,6 +94,11 @@ class State(NamedTuple):
         stamps = (self.get(f"{event}TimestampMonotonic") for event in ("InactiveExit", "ExecMainStart"))
         return _wall_clock(max(int(stamp or 0) for stamp in stamps))
 
+    @property
+    def last_read(self) -> float:
+        """When a running unit last started or was reloaded."""
+        return max(self.started, _wall_clock(int(self.get("StateChangeTimestampMonotonic") or 0)))
+
 
 def _wall_clock(monotonic_microseconds: int) -> float:
     return time.time() - time.monotonic() + monotonic_microseconds / 1e6
@@ -144,10 +150,10 @@ def last_reload() -> float:
     return _wall_clock(int(stamp or 0))
 
 
-def journal(unit: str, since: float) -> List[str]:
+def journal(unit: str, since: float, most: int = JOURNAL_LINES) -> List[str]:
     """The unit's last lines. systemd's remarks on unit files are left out, because they quote values."""
     # With --since and without --reverse, --lines gives the first lines.
-    selection = [f"--since=@{since:.6f}", "--reverse", f"--lines={JOURNAL_LINES}"]
+    selection = [f"--since=@{since:.6f}", "--reverse", f"--lines={most}"]
     # --unit misses why systemd could not start a program, if that process ended before journald looked it up.
     selection += [f"_SYSTEMD_UNIT={unit}", "+", f"UNIT={unit}", "_UID=0"]
     try:
@@ -155,7 +161,7 @@ def journal(unit: str, since: float) -> List[str]:
         lines = commands.run(["journalctl", "--quiet", "--output=cat", *selection], seconds=10).stdout.splitlines()
     except HpcError as error:
         return [f"(no journal: {error})"]
-    return [line for line in reversed(lines) if line.strip() and not re.match(r"/\S+:\d+: ", line)][-JOURNAL_LINES:]
+    return [line for line in reversed(lines) if line.strip() and not re.match(r"/\S+:\d+: ", line)][-most:]
 
 
 def verify(unit: str, texts: Mapping[str, str], root: str) -> Optional[commands.Output]:

@@ -145,9 +145,7 @@ class Unit:
         ``before_restart`` then clears the way for a restart, and says whether one is needed.
         """
 
-        def deliver() -> None:
-            work.do()
-            restart.await_ready(str(self.name), watch)
+        deliver = partial(restart.reload, str(self.name), work.do, watch)
 
         def take_back() -> None:
             if before_restart():

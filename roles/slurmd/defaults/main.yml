@@ -38,6 +38,7 @@ slurmd_task_epilog_source: []
 
 slurmd_configless: "{{ slurm_enable_configless | bool and slurm_manage_config | bool }}"
 slurmd_conf_server: ""
+slurmd_set_aside_conf: false
 slurmd_options: ""
 slurmd_spool_dir: ""
 slurmd_user: ""

@@ -120,6 +120,10 @@ argument_specs:
       slurmd_conf_server:
         description: Where a configless node finds the controller, as C(host) or C(host:port). If empty, from O(slurm_config).
         type: str
+      slurmd_set_aside_conf:
+        description: On a configless node, rename a leftover slurm.conf to C(slurm.conf.before-batchyard).
+        type: bool
+        default: false
       slurmd_options:
         description: Further arguments of slurmd, such as C(-Z). If empty, those that the host has are kept.
         type: str

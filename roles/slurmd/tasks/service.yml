@@ -18,6 +18,7 @@
     user: "{{ slurmd_user }}"
     group: "{{ slurmd_user_group }}"
     limits: "{{ slurmd_limits }}"
+    set_aside_conf: "{{ slurmd_set_aside_conf }}"
     force: "{{ slurmd_force }}"
     wait: "{{ slurmd_wait }}"
   register: __slurmd_service

@@ -37,7 +37,7 @@ def is_old(host):
 def test_a_second_run_changes_nothing(host):
     result = host.module("slurm_conf", GOOD)
     assert (result["changed"], result["restart"], result["reconfigure"]) == (False, False, False)
-    assert host.read(PATH).endswith("PartitionName=main Nodes=ALL Default=YES MaxTime=48:00:00\n")
+    assert host.read(PATH).endswith("PartitionName=main Default=YES MaxTime=48:00:00 Nodes=ALL\n")
 
 
 @pytest.mark.parametrize(

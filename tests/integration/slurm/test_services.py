@@ -128,7 +128,7 @@ def test_a_controller_that_does_not_come_back_gets_its_old_file(cluster):
     # Nothing can tell beforehand that sshd has this port.
     result = head.module("slurmctld_service", site({"SlurmctldPort": 22}, wait=20))
     assert (result["failed"], result["rolled_back"], result["changed"]) == (True, True, False), result["msg"]
-    assert "exit status 1. Its last journal lines" in result["msg"]
+    assert "exit status 1. Its log says:" in result["msg"]
     assert head.snapshot(*WATCHED) == before
     assert runs_jobs(head, node)
 
@@ -241,18 +241,6 @@ def test_a_node_fetches_its_files_from_whichever_controller_answers(cluster):
     head, node = cluster
     assert ok(node.module("slurmd_service", site(conf_server="n1,head")))["restarted"]
     assert runs_jobs(head, node)
-
-
-def test_a_backup_controller_restarts_and_leaves_the_reconfigure_to_the_primary(cluster):
-    head, _node = cluster
-    before = head.read("/etc/slurm/slurm.conf")
-    head.write("/etc/slurm/slurm.conf", before.replace("SlurmctldHost=head", "SlurmctldHost=n1\nSlurmctldHost=head"))
-    try:
-        changed = site({"SlurmctldHost": ["n1", "head"], "SlurmdTimeout": 66})
-        result = ok(head.module("slurmctld_service", changed, check=True))
-    finally:
-        head.write("/etc/slurm/slurm.conf", before)
-    assert (result["restarted"], result["reconfigured"]) == (True, False)
 
 
 def test_a_site_may_write_its_own_files(cluster):

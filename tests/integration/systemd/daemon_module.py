@@ -41,6 +41,7 @@ def plan(params, findings):
     settings = {"Unit": params["conditions"], "Service": {"ExecStart": program, **params["service"]}}
     unit.drop_in("ours", sections.render(settings, "service", findings))
     watch = Watch(lambda: None if os.path.exists(params["ready_file"]) else "no sign of life", params["seconds"], 0.2)
+    watch = watch._replace(ready_after_undo=False)
     planned.result = unit.keep_running(changed, params["unhealthy"], watch, params["undo"])._asdict()
     return planned
 

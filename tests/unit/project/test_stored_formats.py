@@ -1,6 +1,7 @@
 """The exact bytes that format version 1 leaves on hosts. They never change: docs/guarantees.md says why."""
 
 import hashlib
+import json
 
 import pytest
 
@@ -8,7 +9,13 @@ from ansible_collections.batchyard.hpc.plugins.module_utils import change, files
 from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import driver, service, wrapper
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import database, directives, engine, settings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import installed, slurmctld, slurmd, slurmd_options
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import (
+    installed,
+    slurmctld,
+    slurmd,
+    slurmd_conf,
+    slurmd_options,
+)
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import module, text
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import canary, claims, retiring
 from ansible_collections.batchyard.hpc.plugins.module_utils.systemd import restart, sections, systemctl
@@ -104,9 +111,17 @@ def test_slurm_confs_marker(tmp_path, monkeypatch, needed):
     assert planned(module.plan, slurm_conf, options, monkeypatch).result[needed] is True
 
 
-def test_the_controllers_files(tmp_path, monkeypatch):
-    found = texts(planned(slurmctld.plan, slurmctld, {**SITE, "path": f"{tmp_path}/slurm.conf"}, monkeypatch))
-    assert {name: found[f"{tmp_path}/{name}"] for name in SLURM_FILES} == SLURM_FILES
+def install(directory):
+    for name, content in SLURM_FILES.items():
+        (directory / name).write_text(content)
+        (directory / name).chmod(0o644)
+
+
+@pytest.mark.parametrize("site", [SITE, json.loads(json.dumps(SITE, sort_keys=True))], ids=["as written", "sorted"])
+def test_the_controllers_files_stay_as_they_are(tmp_path, monkeypatch, site):
+    install(tmp_path)
+    found = texts(planned(slurmctld.plan, slurmctld, {**site, "path": f"{tmp_path}/slurm.conf"}, monkeypatch))
+    assert [name for name in SLURM_FILES if f"{tmp_path}/{name}" in found] == []
     assert found["/etc/systemd/system/slurmctld.service.d/batchyard.conf"] == RETRY
 
 
@@ -120,7 +135,11 @@ def test_the_controllers_files(tmp_path, monkeypatch):
 )
 @pytest.mark.parametrize("configless", [True, False])
 def test_slurmds_drop_in_and_its_digest(tmp_path, monkeypatch, version, others, digest, configless):
-    options = {**SITE, **others, "path": f"{tmp_path}/slurm.conf", "configless": configless}
-    found = texts(planned(slurmd.plan, slurmd, options, monkeypatch, version))
     unit = "\n[Unit]\n" + ("ConditionPathExists=\n" if configless else "") + f"X-SlurmSettings={digest}\n"
+    install(tmp_path)
+    (tmp_path / "drop-in").write_text(RETRY + unit)
+    monkeypatch.setattr(slurmd_conf, "DROP_IN", f"{tmp_path}/drop-in")
+    monkeypatch.setattr(slurmd_conf, "FETCHED", f"{tmp_path}/slurm.conf")
+    options = {**SITE, **others, "path": f"{tmp_path}/{'etc/' * configless}slurm.conf", "configless": configless}
+    found = texts(planned(slurmd.plan, slurmd, options, monkeypatch, version))
     assert found["/etc/systemd/system/slurmd.service.d/batchyard.conf"] == RETRY + unit

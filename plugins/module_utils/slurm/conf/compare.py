@@ -3,7 +3,7 @@
 """What the difference between two configurations asks of the daemons."""
 
 import hashlib
-from typing import Dict, List, Optional, Set, Tuple
+from typing import Collection, Dict, List, Optional, Set, Tuple
 
 from ...systemd.restart import NOTHING, RELOAD, RESTART
 from . import keys, table, text
@@ -16,16 +16,21 @@ ALWAYS_DIGESTED = ("gres.conf", "cgroup.conf")
 Meaning = Dict[str, List[Tuple[str, List[Tuple[str, str]]]]]
 
 
-def _meaning(lines: List[Line]) -> Meaning:
+def _meaning(lines: List[Line], unordered: Collection[str] = ()) -> Meaning:
+    def plain(key: str, value: str) -> str:
+        return ",".join(sorted(value.split(","))) if key in unordered else value
+
     meaning: Meaning = {}
     for line in lines:
-        meaning.setdefault(line.key, []).append((line.value, sorted(line.fields.items())))
+        fields = sorted((key, plain(key, value)) for key, value in line.fields.items())
+        meaning.setdefault(line.key, []).append((plain(line.key, line.value), fields))
     return meaning
 
 
 def changed_keys(old: List[Line], new: List[Line]) -> Set[str]:
     """The keys whose lines differ, comments, spelling and order aside."""
-    before, after = _meaning(old), _meaning(new)
+    unordered = {key for line in old + new for key in line.unordered}
+    before, after = _meaning(old, unordered), _meaning(new, unordered)
     return {key for key in {*before, *after} if before.get(key) != after.get(key)}
 
 
@@ -55,7 +60,7 @@ def action(changed: Set[str], restart_keys: Set[str], beside: List[table.File], 
 
 def controller_actions(needs: str, changed: Set[str], in_control: bool, pending: bool) -> Tuple[bool, bool]:
     """Whether slurmctld must restart, and whether Slurm must be reconfigured."""
-    # A reconfigure goes to the controller in control, whose files may not be ready for it. A backup restarts instead.
+    # A reconfigure goes to the controller in control, whose files may not be ready for it. The others restart instead.
     restart = needs == RESTART or (needs == RELOAD and not in_control)
     # A restart alone tells the nodes nothing. What a running slurmd cannot follow is left for its own restart.
     return restart, (pending or (needs != NOTHING and in_control)) and not changed & keys.REJOIN.keys()

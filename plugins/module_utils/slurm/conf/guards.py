@@ -3,7 +3,7 @@
 """Changes that are valid in themselves, but harm a cluster that already runs."""
 
 import os
-from typing import Callable, Iterable, Iterator, List, Tuple
+from typing import Callable, Collection, Iterable, Iterator, List, Mapping, NamedTuple, Set, Tuple
 
 from ... import hostlist
 from ...errors import Finding, Findings, HpcError
@@ -18,6 +18,16 @@ _JOB_PLUGINS = {"AuthType": "munge", "JobAcctGatherType": "none", "SwitchType": 
 
 #: What a change would do, and which jobs it would do that to.
 Hazard = Tuple[Finding, Callable[[Job], bool]]
+
+
+class Held(NamedTuple):
+    """What the controller holds now, as far as it could be asked."""
+
+    queue: Callable[[], List[Job]]
+    #: Those that it will build anew from the files.
+    partitions: Collection[str] = ()
+    #: The flags of each node's state.
+    nodes: Mapping[str, Set[str]] = {}
 
 
 def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], findings: Findings) -> None:
@@ -81,21 +91,24 @@ def spool_move(old: List[Line], new: List[Line]) -> Iterator[Finding]:
         )
 
 
-def jobs(
-    old: List[Line], new: List[Line], version: keys.Version, queue: Callable[[], List[Job]], findings: Findings
-) -> None:
-    """Refuse what would cost jobs. ``queue`` is asked only if the change is of such a kind."""
-    hazards = [*_setting_hazards(old, new, version), *_removal_hazards(old, new)]
+def jobs(old: List[Line], new: List[Line], version: keys.Version, held: Held) -> Iterator[Finding]:
+    """What would cost jobs. The queue is asked for only if the change is of such a kind."""
+    hazards = [*_setting_hazards(old, new, version), *_removal_hazards(old, new, held)]
     try:
-        present = queue() if hazards else []
+        present = [job for job in (held.queue() if hazards else []) if not _is_lost(job, held)]
     except HpcError as error:
-        findings.fault(hazards[0][0].place, f"this change can cost jobs, and {error}. Set slurmctld_force to go on")
+        yield Finding(hazards[0][0].place, f"this change can cost jobs, and {error}. Set slurmctld_force to go on")
         return
     for (place, harm), hits in hazards:
         ids = [job.id for job in present if hits(job)]
         if ids:
             some = ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
-            findings.fault(place, f"{harm} (job {some}). Wait until they end, or set slurmctld_force")
+            yield Finding(place, f"{harm} (job {some}). Wait until they end, or set slurmctld_force")
+
+
+def _is_lost(job: Job, held: Held) -> bool:
+    """A job whose nodes do not respond cannot end, and must not hold up the change that brings them back."""
+    return _runs(job) and all("NOT_RESPONDING" in held.nodes.get(name, ()) for name in hostlist.expand(job.nodes))
 
 
 def _runs(job: Job) -> bool:
@@ -120,14 +133,24 @@ def _setting_hazards(old: List[Line], new: List[Line], version: keys.Version) ->
         yield Finding("slurm_config.SelectType", harm), lambda job: True
 
 
-def _removal_hazards(old: List[Line], new: List[Line]) -> Iterator[Hazard]:
+def _removal_hazards(old: List[Line], new: List[Line], held: Held) -> Iterator[Hazard]:
     if values(new, "include"):  # It could not be followed, and may define anything.
         return
     partitions = set(values(old, "partitionname")) - {*values(new, "partitionname"), "DEFAULT"}
     if partitions:
         harm = f"no longer has {', '.join(sorted(partitions))}, and Slurm would drop the jobs there"
         yield Finding("slurm_partitions", harm), lambda job: not partitions.isdisjoint(job.partitions)
-    names = nodes.defined(old, Findings()).keys() - nodes.defined(new, Findings()).keys()
+    by_hand = hand_made(old, new, held)
+    if by_hand:
+        harm = f"lacks {', '.join(by_hand)}, made by hand, which Slurm would now drop with the jobs there"
+        yield Finding("slurm_partitions", harm), lambda job: not set(by_hand).isdisjoint(job.partitions)
+    static = {name for name, flags in held.nodes.items() if "DYNAMIC_NORM" not in flags}
+    names = {*nodes.defined(old, Findings()), *static} - nodes.defined(new, Findings()).keys()
     if names:
         harm = f"no longer has {nodes.summary(names)}, and Slurm would end the jobs there"
         yield Finding("slurm_nodes", harm), lambda job: not names.isdisjoint(hostlist.expand(job.nodes))
+
+
+def hand_made(old: List[Line], new: List[Line], held: Held) -> List[str]:
+    """The partitions that the controller would drop, and that neither file has."""
+    return [] if values(new, "include") else sorted(set(held.partitions) - set(values(old + new, "partitionname")))

@@ -53,6 +53,12 @@ def follow(
     return flat
 
 
+def source(line: Line) -> str:
+    """The file that a line was read from, or nothing if it was declared."""
+    path = line.place.rpartition(":")[0]
+    return path if path.startswith("/") else ""
+
+
 def not_handed_out(lines: List[Line]) -> List[Line]:
     """The Include lines whose files a configless node must have itself. Slurm sends only those with a bare name."""
     return [line for line in lines if line.key == "include" and "/" in line.value]

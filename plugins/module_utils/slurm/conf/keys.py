@@ -156,9 +156,11 @@ OLD_NODE_RESTART = _names("""
     JobAcctGatherType JobContainerType MaxNodeCount NodeName PluginDir PrEpPlugins ProctrackType SelectType
     SlurmdLogFile SlurmdParameters SwitchType TaskPlugin TopologyPlugin
 """)
-#: Before FULL_RECONFIGURE, slurmctld must restart for these too.
+#: Before FULL_RECONFIGURE, slurmctld must restart for these too. A reconfigure accepts many, and loads none.
 OLD_CONTROLLER_RESTART = _names("""
     AccountingStorageEnforce AccountingStorageHost AccountingStoragePort AccountingStorageTRES AccountingStorageType
-    AuthAltParameters AuthAltTypes BurstBufferType FrontendName JobCompType MaxJobCount PowerPlugin PreemptType
-    PriorityType SchedulerType SelectTypeParameters SlurmctldParameters
+    AcctGatherFilesystemType AcctGatherInfinibandType AcctGatherInterconnectType AuthAltParameters AuthAltTypes
+    BurstBufferType ExtSensorsType FrontendName JobCompType JobSubmitPlugins MaxJobCount MCSPlugin NodeFeaturesPlugins
+    PowerPlugin PreemptType PrioritySiteFactorPlugin PriorityType RoutePlugin SchedulerType SelectTypeParameters
+    SlurmctldParameters SlurmctldPlugstack
 """)

@@ -8,11 +8,14 @@ from typing import List, NamedTuple, Optional, Set
 from ... import files
 from ...change import Plan
 from ...errors import Findings
+from ...systemd.restart import NOTHING, RELOAD, RESTART
 from .. import installed
-from . import checks, compare, includes, keys, table, text
+from . import alike, checks, compare, includes, keys, table, text
 from .declaration import Content, Declaration
 from .judge import judge
 from .text import Line
+
+COPY = ".before-batchyard"
 
 
 class ConfChange(NamedTuple):
@@ -25,19 +28,30 @@ class ConfChange(NamedTuple):
     beside: List[table.File]
     #: Slurm's, asked only if a file is written.
     version: Optional[keys.Version] = None
+    #: What the daemon needs even if no key changes.
+    due: str = NOTHING
 
     def action(self, restart_keys: Set[str]) -> str:
-        return compare.action(self.changed_keys, restart_keys, self.beside, self.version)
+        return self.at_least(compare.action(self.changed_keys, restart_keys, self.beside, self.version)).due
+
+    def at_least(self, action: str) -> "ConfChange":
+        return self._replace(due=max(self.due, action, key=(NOTHING, RELOAD, RESTART).index))
+
+    def with_text_of(self, plan: Plan, path: str) -> "ConfChange":
+        """A daemon that was not told of a new comment would seem, to the next run, to have missed a change."""
+        wanted, current = plan.paths.get(path), files.read(path)
+        return self.at_least(RELOAD) if wanted and not (current and current.content == wanted.content) else self
 
 
 def plan_files(plan: Plan, declaration: Declaration, findings: Findings, on_node: bool = False) -> ConfChange:
-    path = declaration.path
+    path, declaration = declaration.path, alike.with_includes_in_place(declaration, findings)
     lines = includes.follow(declaration.lines, path, findings)
     if lines != declaration.lines:
         checks.slurm_conf(lines, declaration.place, findings)
-    read_here = [content for content in declaration.beside.values() if content.file.on_nodes or not on_node]
+    lying = alike.as_it_lies(declaration, path)
+    read_here = [content for content in lying.beside.values() if content.file.on_nodes or not on_node]
     beside = [content.file for content in read_here if _plan_beside(plan, os.path.dirname(path), content, findings)]
-    rewritten = _plan_text(plan, path, declaration.text, table.SLURM_CONF, findings)
+    rewritten = _plan_text(plan, path, lying.text, table.SLURM_CONF, findings)
     old, version = includes.load(path) if rewritten else lines, None
     if rewritten or beside or findings.faults:
         version = installed.version()
@@ -49,7 +63,19 @@ def plan_files(plan: Plan, declaration: Declaration, findings: Findings, on_node
 
 def _plan_text(plan: Plan, path: str, content: str, file: table.File, findings: Findings) -> bool:
     entry = files.Entry(files.FILE, content.encode("utf-8", "surrogateescape"), file.mode, os.geteuid(), os.getegid())
+    current, header = files.read(path), text.HEADER.encode()
+    replaced = current and current.kind == files.FILE and current.content != entry.content
+    # Where a site gives the whole text, ours cannot be told from a hand-written one, so only the first is kept.
+    keepable = entry.content.startswith(header) or not os.path.lexists(path + COPY)
+    if current and replaced and keepable and not current.content.startswith(header):
+        plan_copy(plan, path, current)
     return files.plan_path(plan, path, entry, "path", findings, file.mask)
+
+
+def plan_copy(plan: Plan, path: str, current: files.Entry) -> None:
+    """Keep a hand-written file that is about to go. The copy is no drift, so the plan's changes leave it out."""
+    plan.steps.append(files.step(path + COPY, files.read(path + COPY), current))
+    plan.paths[path + COPY] = current
 
 
 def _plan_beside(plan: Plan, directory: str, content: Content, findings: Findings) -> bool:

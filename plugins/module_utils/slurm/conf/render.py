@@ -10,6 +10,9 @@ from . import keys
 from .text import Line, parse_line, quote
 
 MAX_LINES = 100_000
+#: AWX sorts a mapping's keys, so their order must not count. These come before or after the rest, which is sorted.
+#: The primary must be named before its backup, and no included file may take enable_configless away.
+_RANKS = {"clustername": -2, "slurmctldhost": -1, "controlmachine": -1, "include": 1, "slurmctldparameters": 2}
 
 
 def settings(mapping: Mapping[Any, Any], place: str, findings: Findings) -> List[Line]:
@@ -27,8 +30,9 @@ def settings(mapping: Mapping[Any, Any], place: str, findings: Findings) -> List
             else:
                 text = _value(key, item, here, findings)
                 separator = " " if key == "include" else "="
-                lines += parse_line(f"{name}{separator}{text}", here, findings) if text else []
-    return lines
+                parsed = parse_line(f"{name}{separator}{text}", here, findings) if text else []
+                lines += _marked(parsed, {key: item})
+    return sorted(lines, key=lambda line: (_RANKS.get(line.key, 0), line.key))
 
 
 def records(items: List[Any], first: str, place: str, findings: Findings) -> List[Line]:
@@ -44,7 +48,8 @@ def record(item: Any, first: str, place: str, findings: Findings) -> List[Line]:
     if pairs is not None and first.lower() not in pairs:
         findings.fault(place, f"needs the key {first}")
     elif pairs is not None:
-        return parse_line(" ".join([pairs.pop(first.lower()), *pairs.values()]), place, findings)
+        words = [pairs.pop(first.lower()), *(pairs[key] for key in sorted(pairs))]
+        return _marked(parse_line(" ".join(words), place, findings), item)
     return []
 
 
@@ -55,10 +60,20 @@ def gres(items: List[Any], place: str, findings: Findings) -> List[Line]:
         here = f"{place}[{index}]"
         pairs = _pairs(item, here, findings)
         if pairs:
-            ordered = sorted(pairs, key=lambda key: (key != "nodename", key != "name"))
+            ordered = sorted(pairs, key=lambda key: (key != "nodename", key != "name", key))
             fields = {key: pairs[key].partition("=")[2] for key in ordered}
-            lines.append(Line(here, ordered[0], fields[ordered[0]], fields, " ".join(pairs[key] for key in ordered)))
+            text = " ".join(pairs[key] for key in ordered)
+            lines += _marked([Line(here, ordered[0], fields[ordered[0]], fields, text)], item)
     return lines
+
+
+def _marked(lines: List[Line], given: Mapping[Any, Any]) -> List[Line]:
+    unordered = frozenset(
+        str(name).strip().lower()
+        for name, value in given.items()
+        if any(isinstance(item, Mapping) for item in (value if isinstance(value, list) else [value]))
+    )
+    return [line._replace(unordered=unordered) for line in lines] if unordered else lines
 
 
 def _record_from_text(name: str, item: str, place: str, findings: Findings) -> List[Line]:
@@ -111,7 +126,7 @@ def _flat(value: Any) -> str:
         return "YES" if value else "NO"
     if isinstance(value, Mapping):
         given = [(name, item) for name, item in value.items() if item is not None and item is not False]
-        return ",".join(str(name) if item is True else f"{name}={_flat(item)}" for name, item in given)
+        return ",".join(sorted(str(name) if item is True else f"{name}={_flat(item)}" for name, item in given))
     if isinstance(value, list):
         return ",".join(_flat(item) for item in value if item is not None)
     return str(value).strip()

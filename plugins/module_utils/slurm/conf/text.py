@@ -3,7 +3,7 @@
 """The syntax that slurm.conf, gres.conf and cgroup.conf share."""
 
 import re
-from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Dict, FrozenSet, Iterator, List, NamedTuple, Optional, Tuple
 
 from ...errors import Findings
 from ...values import clean_text
@@ -25,6 +25,8 @@ class Line(NamedTuple):
     fields: Dict[str, str]
     #: The line as Slurm reads it.
     text: str
+    #: Those of its keys whose value was given as a mapping, and so has no order.
+    unordered: FrozenSet[str] = frozenset()
 
 
 def quote(value: str) -> Optional[str]:

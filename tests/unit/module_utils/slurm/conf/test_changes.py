@@ -133,20 +133,38 @@ RUNNING, PENDING = programs.Job("7", ["main"], "n[2-3]"), programs.Job("8", ["ot
     ],
 )
 def test_a_change_that_costs_jobs_names_them(old, new, place, ids):
-    findings = Findings()
-    guards.jobs(lines(old), lines(new), OLD, lambda: [RUNNING, PENDING], findings)
-    assert [(each.place, f"(job {ids})" in each.message) for each in findings.faults] == [(place, True)] * bool(place)
+    faults = guards.jobs(lines(old), lines(new), OLD, guards.Held(lambda: [RUNNING, PENDING]))
+    assert [(each.place, f"(job {ids})" in each.message) for each in faults] == [(place, True)] * bool(place)
+
+
+@pytest.mark.parametrize(
+    ("live", "new", "words"),
+    [
+        (["main", "other"], QUEUED, ["lacks other, made by hand"]),
+        (["main", "empty"], QUEUED, []),
+        (["main", "other"], QUEUED + "PartitionName=other", []),
+        (["main", "other"], QUEUED + "Include unread.conf", []),
+    ],
+)
+def test_the_jobs_of_a_hand_made_partition_stop_any_change(live, new, words):
+    faults = guards.jobs(lines(QUEUED), lines(new), NEW, guards.Held(lambda: [RUNNING, PENDING], live))
+    assert [each.message.partition(", which")[0] for each in faults] == words
+
+
+@pytest.mark.parametrize(("silent", "refused"), [([], True), (["n2"], True), (["n2", "n3"], False)])
+def test_a_job_whose_nodes_do_not_respond_holds_up_nothing(silent, refused):
+    held = guards.Held(lambda: [RUNNING], nodes={name: {"ALLOCATED", "NOT_RESPONDING"} for name in silent})
+    faults = guards.jobs(lines(QUEUED + "JobAcctGatherType=jobacct_gather/cgroup"), lines(QUEUED), OLD, held)
+    assert bool(list(faults)) == refused
 
 
 def test_a_controller_that_does_not_answer_stops_only_a_change_that_could_cost_jobs():
     def queue():
         raise HpcError("squeue failed")
 
-    findings = Findings()
-    guards.jobs(lines(QUEUED), lines(QUEUED + "SelectType=select/cons_tres"), NEW, queue, findings)
-    assert findings.faults == []
-    guards.jobs(lines(QUEUED), lines(BASE), NEW, queue, findings)
-    assert "squeue failed. Set slurmctld_force" in str(findings.faults)
+    held = guards.Held(queue)
+    assert list(guards.jobs(lines(QUEUED), lines(QUEUED + "SelectType=select/cons_tres"), NEW, held)) == []
+    assert "squeue failed. Set slurmctld_force" in str(list(guards.jobs(lines(QUEUED), lines(BASE), NEW, held)))
 
 
 @pytest.mark.parametrize(

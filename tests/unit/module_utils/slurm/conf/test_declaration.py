@@ -31,7 +31,7 @@ def declared(source):
         ("config: {Include: [a.conf, b.conf]}", ["Include a.conf", "Include b.conf"]),
         (
             "config: {SchedulerParameters: {defer: true, x: false, bf_window: 9}}",
-            ["SchedulerParameters=defer,bf_window=9"],
+            ["SchedulerParameters=bf_window=9,defer"],
         ),
         ("config: {PriorityDecayHalfLife: 0}", ["PriorityDecayHalfLife=0"]),
         ("nodes: [{cpus: 2, nodename: [a, b], Reason: 'fan #2'}]", ['nodename=a,b cpus=2 Reason="fan \\#2"']),
@@ -46,7 +46,7 @@ def declared(source):
                 "NodeName=a",
                 "NodeSet=s Nodes=a",
                 "NodeSet=t Feature=f",
-                "PartitionName=p Nodes=s,t MaxTime=48:00:00",
+                "PartitionName=p MaxTime=48:00:00 Nodes=s,t",
                 'PartitionName=q Nodes=""',
             ],
         ),
