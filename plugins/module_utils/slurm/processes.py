@@ -42,8 +42,8 @@ def steps(title: str = "slurmstepd: [") -> List[str]:
 
 
 def extern_steps() -> List[str]:
-    """Those that run a job's scripts in slurmd's place, under PrologFlags=RunInJob."""
-    return steps(".extern]")
+    """Those that run scripts under PrologFlags=RunInJob. A title may go on, as in ``[5.extern stepmgr]``."""
+    return steps(".extern")
 
 
 def children(process: str) -> List[int]:
