@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What runs leave for one another under /run: the lock, and markers of pending work."""
+"""What runs leave for one another: the lock, and markers of pending work."""
 
 import contextlib
 import fcntl
@@ -8,7 +8,7 @@ import os
 import stat
 import tempfile
 import time
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Iterator, List, NamedTuple
 
 from .errors import HpcError
 
@@ -65,22 +65,33 @@ def lock() -> Iterator[None]:
 class Marker(NamedTuple):
     """Pending work, such as a restart: set before the change, cleared once the work is verified.
 
-    Unlike a handler, it outlives a run that is killed. A reboot clears it, and also restarts every daemon.
+    Unlike a handler, it outlives a run that is killed. A reboot clears most, and also restarts every daemon.
     """
 
     name: str
+    #: For work that a reboot does not do. Such a marker counts under /run too, where a read-only host has it.
+    lasting: bool = False
 
     @property
     def path(self) -> str:
-        return os.path.join(_directory(), self.name)
+        return os.path.join(state_directory() if self.lasting else _directory(), self.name)
+
+    def _places(self) -> List[str]:
+        return [path for path in {self.path, Marker(self.name).path} if os.path.exists(path)]
 
     def is_set(self) -> bool:
-        return os.path.exists(self.path)
+        return bool(self._places())
 
     def set(self) -> None:
         _make_directory()
-        open(self.path, "ab").close()
+        if self.lasting:
+            with contextlib.suppress(OSError):
+                os.makedirs(state_directory(), 0o700, exist_ok=True)
+                with open(self.path, "ab") as handle:
+                    os.fsync(handle.fileno())
+                return
+        open(Marker(self.name).path, "ab").close()
 
     def clear(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(self.path)
+        for path in self._places():
+            os.unlink(path)

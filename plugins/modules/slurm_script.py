@@ -97,21 +97,30 @@ options:
   delete_wait:
     description:
       - Seconds to wait for slurmd to be quiet, to delete retired scripts. After that they stay for a later run.
+      - One that is the first of its pattern to run stays for as long as slurmd runs.
       - V(0) never deletes them. Use it for a directory that other nodes share.
     type: float
     default: 5
   canary:
     description:
-      - When scripts change, run a short job on this node, and wait for its epilog.
+      - When scripts change, run a short job on this node, and wait for its epilog. A free CPU is enough.
+      - A reservation keeps other jobs from starting here meanwhile. If the site allows none, there is a warning.
       - If the job fails or the node drains, the former scripts are put back, a drain that the scripts caused is lifted,
-        and the task fails with what the job and slurmd said.
-      - A node that can take no job is refused. Where no slurmd answers, the scripts are installed with a warning.
+        and the task fails with what the job and slurmd said. Under C(PrologFlags=RunInJob) that restarts slurmd.
+      - A node that can take no job is refused, and so is one whose slurmd cannot be asked. Where slurmd does not run or
+        no controller answers, the scripts are installed with a warning.
     type: bool
     default: false
   canary_timeout:
     description: Seconds that the job may take, from its submission to the end of its epilog.
     type: int
     default: 120
+  canary_wait:
+    description:
+      - Seconds to hold a full node until one of its jobs ends. No script changes before that.
+      - V(0) means as long as O(canary_timeout).
+    type: int
+    default: 0
   canary_partition:
     description: The job's partition. By default one that holds the node, the cluster's default one if possible.
     type: str
@@ -185,7 +194,7 @@ removed:
   type: list
   elements: str
 retired:
-  description: Scripts that now do nothing, and that a later run will delete.
+  description: Scripts that now do nothing, and that a later run may delete.
   returned: success
   type: list
   elements: str
@@ -204,7 +213,7 @@ fingerprint:
   returned: success
   type: str
 canary:
-  description: V(passed), or V(skipped) if no slurmd answers.
+  description: V(passed), or V(skipped) with a warning that says why.
   returned: with O(canary), when scripts changed
   type: str
 node:
@@ -216,10 +225,31 @@ node:
       description: Its name in Slurm.
       type: str
     state:
-      description: V(idle), V(busy), V(unavailable) or V(no_slurmd).
+      description: V(idle), V(busy), V(unavailable), V(no_slurmd), V(no_controller), or V(unknown) if commands fail.
       type: str
     detail:
       description: Slurm's own state and reason, or why it could not be asked.
+      type: str
+    room_in:
+      description: Seconds until a job can start here, by the time limits of its jobs. Null if that is not known.
+      type: int
+    wait:
+      description: Seconds that a canary would wait for room.
+      type: int
+    reserved:
+      description: Whether it is idle in a reservation.
+      type: bool
+    untried:
+      description: Whether it has scripts that a canary has yet to pass.
+      type: bool
+    unnamed:
+      description: The paths that change, and that the loaded slurm.conf does not name.
+      type: list
+      elements: str
+    job:
+      description:
+        - Whether a canary is V(needed). It is V(useless) if only new paths change, and all are RV(node.unnamed).
+        - It is V(optional), and runs only if there is room, if such a path has scripts, which a wrapper may run.
       type: str
 """
 

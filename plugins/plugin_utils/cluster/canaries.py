@@ -15,6 +15,7 @@ NO_JOB = {
     "no_slurmd": "slurmd does not run there",
     "no_controller": "no controller answers, so a later run owes that job",
     "unavailable": "they are drained, down or in no partition that is up",
+    "unknown": "Slurm's commands fail there",
 }
 WITHOUT = "slurmd_canary=false to go without"
 
@@ -59,7 +60,7 @@ def _choose_one(nodes: Nodes, on_busy: bool, choice: Choice) -> None:
             f" job can try them. On {min(mute)}: {mute[min(mute)]['detail']}. No script was changed."
             f" Mend that, or set {WITHOUT}"
         )
-    elif needed:
+    elif not best:
         choice.canaries.extend(list(_in_state(in_reach, "no_controller"))[:1])
         cases = ((_in_state(in_reach, state), why) for state, why in NO_JOB.items())
         choice.notes.extend(f"No job tries the scripts of {hostlist.compress(of)}: {why}" for of, why in cases if of)

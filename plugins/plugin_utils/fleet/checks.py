@@ -110,7 +110,9 @@ CHECKS = {
     "slurm_files": Check(_slurm_files, "slurm_.*"),
     "slurmctld_scripts": Check(_scripts, "slurmctld_scripts"),
     "slurmctld": Check(_daemon(_controller)),
-    "slurmd_scripts": Check(_node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout).*"),
+    "slurmd_scripts": Check(
+        _node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout|canary_wait).*"
+    ),
     "slurmd": Check(_daemon(slurmd.declare)),
     "pbs": Check(_pbs),
     "amdgpu": Check(_amdgpu),

@@ -53,6 +53,7 @@ slurmd_wait: 60
 slurmd_canary: true
 slurmd_canary_on_busy: false
 slurmd_canary_timeout: 120
+slurmd_canary_wait: 0
 slurmd_canary_partition: ""
 slurmd_canary_account: ""
 slurmd_canary_user: ""

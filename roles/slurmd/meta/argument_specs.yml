@@ -152,17 +152,23 @@ argument_specs:
         type: int
         default: 60
       slurmd_canary:
-        description: In the C(slurm) playbook, prove changed scripts with a real job on one idle node first.
+        description: In the C(slurm) playbook, prove changed scripts with a real job on one node first.
         type: bool
         default: true
       slurmd_canary_on_busy:
-        description: If no node is idle, let that job wait on a busy one. If false, the playbook stops instead.
+        description: >-
+          If no node has a free CPU, hold one until a job ends there. If false, the playbook stops instead, unless a job's
+          time limit ends within C(slurmd_canary_wait).
         type: bool
         default: false
       slurmd_canary_timeout:
         description: Seconds that the job may take, from its submission to the end of its epilog.
         type: int
         default: 120
+      slurmd_canary_wait:
+        description: Seconds to hold a full node until it has room for that job. 0 means C(slurmd_canary_timeout).
+        type: int
+        default: 0
       slurmd_canary_partition:
         description: The job's partition. If empty, one that holds the node.
         type: str

@@ -59,6 +59,7 @@ WRONG = {
     "slurmd_limits": [{"LimitNOFILE": {"hard": 1}}],
     "slurmd_wait": [-1],
     "slurmd_canary_timeout": [0],
+    "slurmd_canary_wait": [-1],
     "pbsserver_attributes": [{"sheduling": True}],
     "pbsserver_extended_att": [[{"value": 1}]],
     "pbsserver_queues": [{"no such": {}}],

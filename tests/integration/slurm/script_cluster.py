@@ -43,10 +43,17 @@ class Cluster:
     def reset(self):
         self.head.run("scancel --partition=main; scontrol update nodename=n1 state=resume", check=False)
         self.wait_for_jobs()
+        self.head.run("scontrol delete reservation=batchyard-canary-n1", check=False)
         self.head.run("scontrol update nodename=n1 state=resume", check=False)
         wait_until_idle(self.head)
-        self.node.sh(f"rm -rf {ROOT} /run/batchyard /run/gate; install -m 666 /dev/null {TRACE}")
+        self.node.sh(f"rm -rf {ROOT} /run/batchyard /var/lib/batchyard /run/gate; install -m 666 /dev/null {TRACE}")
         self.apply(declare())
+
+    def configure(self, edit):
+        """Edit slurm.conf on both hosts with sed, and restart the daemons."""
+        for host, daemon in ((self.head, "slurmctld"), (self.node, "slurmd")):
+            host.sh(f"sed -i '{edit}' /etc/slurm/slurm.conf; systemctl reset-failed; systemctl restart {daemon}")
+        wait_until_idle(self.head)
 
     def wait_for_jobs(self):
         wait_for(lambda: not self.head.sh("squeue -h"), "the queue to empty")
@@ -54,6 +61,9 @@ class Cluster:
     def state(self):
         state = self.head.sh("sinfo -hN -o '%T %E'")
         return "idle" if state.startswith("idle ") else state
+
+    def holds(self):
+        return self.head.sh("scontrol -o show reservation | grep ^ReservationName || true")
 
     def trace(self):
         return self.node.sh(f"cat {TRACE}; : > {TRACE}").split()

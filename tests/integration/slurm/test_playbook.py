@@ -70,13 +70,13 @@ def test_script_text_needs_no_restart_and_a_limit_exactly_one(site):
     before = invocations(node)
     with open(site.directory / "files/prolog.d/50-scratch", "a") as script:
         script.write("# one more line\n")
-    node.write("/etc/slurm/prolog.d/90-local", "#!/bin/sh\n", mode="755")
+    node.write("/etc/slurm/prolog.d/10-local", "#!/bin/sh\n", mode="755")
     assert site.run("-e", "slurmd_purge_scripts=false", play=NODE_ROLES).changed == 1
-    assert node.exists("/etc/slurm/prolog.d/90-local")
+    assert node.exists("/etc/slurm/prolog.d/10-local")
     assert invocations(node) == before
     site.variables["slurmd_limits"] = {"LimitMSGQUEUE": 4096}
     site.run(play=NODE_ROLES)
-    assert not node.exists("/etc/slurm/prolog.d/90-local")
+    assert not node.exists("/etc/slurm/prolog.d/10-local")
     assert invocations(node) == before + 1
 
 

@@ -55,6 +55,15 @@ def test_a_script_that_a_running_job_has_listed_is_retired_and_later_deleted(clu
     assert cluster.node.sh(f"ls -A {ROOT}/prolog.d") == "20-first"
 
 
+def test_a_no_op_that_runs_first_stays_while_slurmd_runs(cluster):
+    cluster.apply(declare(prolog={name: script(name) for name in ("90-a", "80-b", "10-a")}))
+    result = cluster.apply(declare())
+    assert (result["retired"], result["removed"]) == ([f"{ROOT}/prolog.d/90-a"], [f"{ROOT}/prolog.d/80-b"])
+    assert not cluster.apply(declare(), check=True)["changed"]
+    later = declare(prolog={"10-a": script("prolog"), "95-c": script("new")})
+    assert cluster.apply(later)["removed"] == [f"{ROOT}/prolog.d/90-a"]
+
+
 def test_absent_leaves_a_no_op_where_slurm_conf_needs_a_match(cluster):
     cluster.node.write(f"{ROOT}/unused", script("unused"), mode="755")
     paths = [*PATHS.items(), ("prolog", f"{ROOT}/unused")]
@@ -94,7 +103,7 @@ def test_a_failed_canary_leaves_the_node_as_it_was(cluster, broken, words):
     assert [word for word in words if word not in result["msg"]] == []
     assert (result["rolled_back"], result["changed"]) == (True, False)
     assert cluster.node.snapshot(ROOT) == before
-    assert cluster.head.sh("squeue -h") == ""
+    assert (cluster.head.sh("squeue -h"), cluster.holds()) == ("", "")
     assert cluster.run_job() == ALL_FOUR
 
 
@@ -115,14 +124,15 @@ def test_a_node_that_was_drained_before_is_refused_and_stays_drained(cluster):
 
 def test_the_probe_tells_the_state_only_when_something_would_change(cluster):
     def probe():
-        return cluster.apply(declare(prolog={"10-a": script("new")}, probe=True), check=True)["node"]
+        node = cluster.apply(declare(prolog={"10-a": script("new")}, probe=True), check=True)["node"]
+        return [node[key] for key in ("name", "state", "detail", "room_in")]
 
     assert "node" not in cluster.apply(declare(probe=True), check=True)
-    assert probe() == {"name": "n1", "state": "idle", "detail": "idle"}
+    assert probe() == ["n1", "idle", "idle", 0]
     cluster.head.sh("salloc --no-shell")
-    assert probe()["state"] == "busy"
+    assert probe() == ["n1", "busy", "allocated", None]
     cluster.head.sh("scontrol update nodename=n1 state=drain reason=fans")
-    assert probe() == {"name": "n1", "state": "unavailable", "detail": "draining: fans"}
+    assert probe() == ["n1", "unavailable", "draining: fans", None]
 
 
 def test_a_first_installation_needs_no_canary(cluster):

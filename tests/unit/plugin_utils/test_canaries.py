@@ -62,4 +62,7 @@ def test_each_reason_for_no_job_is_noted_and_one_node_keeps_what_is_owed():
 def test_a_path_that_slurm_conf_does_not_name_stops_nothing(job, state, room_in, canaries):
     choice = choose({"n1": pending(state, room_in, job=job, unnamed=["/new/*"])}, True)
     assert (choice.canaries, choice.faults) == (canaries, [])
-    assert choice.notes == ["The loaded slurm.conf does not name /new/*, so no job has to try that first on n1"]
+    assert choice.notes == [
+        *(["No job tries the scripts of n1: Slurm's commands fail there"] if state == "unknown" else []),
+        "The loaded slurm.conf does not name /new/*, so no job has to try that first on n1",
+    ]

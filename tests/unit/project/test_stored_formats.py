@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from ansible_collections.batchyard.hpc.plugins.module_utils import change, files
+from ansible_collections.batchyard.hpc.plugins.module_utils import change, files, runtime
 from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import driver, service, wrapper
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import database, directives, engine, settings
@@ -99,6 +99,15 @@ def test_markers():
         "slurm-script-untried",
         "slurm-script-types",
     ]
+
+
+def test_untried_scripts_are_marked_where_a_reboot_keeps_it_and_a_marker_under_run_counts(monkeypatch):
+    runtime.Marker("slurm-script-untried").set()
+    assert canary.UNTRIED.is_set()
+    canary.UNTRIED.clear()
+    assert not canary.UNTRIED.is_set()
+    monkeypatch.setattr(runtime, "_directory", lambda: "/run/batchyard")
+    assert canary.UNTRIED.path == "/var/lib/batchyard/slurm-script-untried"
 
 
 @pytest.mark.parametrize("needed", ["reconfigure", "restart"])

@@ -6,167 +6,226 @@ import contextlib
 import os
 import re
 import signal
-import socket
 import time
-from typing import Any, Dict, List, Mapping, NamedTuple
+from typing import Any, List, Mapping
 
 from ... import commands, runtime
-from ...errors import HpcError
-from .. import processes, programs
+from ...errors import Findings, HpcError
+from ...systemd import systemctl
+from .. import processes, programs, reservation
+from . import candidate, retiring
+from .candidate import Candidate
 
 #: Set while the node has scripts that a canary has yet to pass.
-UNTRIED = runtime.Marker("slurm-script-untried")
-SCRIPT_REASONS = ("Prolog error", "Epilog error", "Prolog/Epilog failure")
+UNTRIED = runtime.Marker("slurm-script-untried", lasting=True)
 CLEAN_UP_SECONDS = 60
+#: A hold lasts this much longer than the job may, for the writes before it and the undo after it.
+MARGIN_SECONDS = 180
+RENEW_SECONDS = 30
 POLL_SECONDS = 0.25
 LOG_LINES = 12
 LOG_BYTES = 1024 * 1024
-IDLE, BUSY, UNAVAILABLE, NO_SLURMD = "idle", "busy", "unavailable", "no_slurmd"
-# Any other state, or one with a suffix such as * (not responding), takes no job now.
-STATES = {"idle": IDLE, "mixed": BUSY, "allocated": BUSY, "completing": BUSY, "planned": BUSY}
 
 
-class Candidate(NamedTuple):
-    name: str
-    state: str
-    #: Slurm's own word for the state, and its reason.
-    slurm_state: str = ""
-    reason: str = ""
-    #: One that is up and holds the node, the default one if possible.
-    partition: str = ""
-
-    @property
-    def is_drained(self) -> bool:
-        return self.slurm_state.startswith(("drain", "down", "fail"))
-
-    def summary(self) -> Dict[str, str]:
-        detail = f"{self.slurm_state}: {self.reason}" if self.slurm_state and self.reason else self.slurm_state
-        return {"name": self.name, "state": self.state, "detail": detail or self.reason}
-
-
-def this_node() -> Candidate:
-    """This host as Slurm sees it. Without a slurmd the commands are not tried, as they may wait long."""
-    name = socket.gethostname().partition(".")[0]
-    if not processes.daemons():
-        return Candidate(name, NO_SLURMD, reason="slurmd is not running")
-    state_on_failure = NO_SLURMD
-    try:
-        programs.ping_slurmd()
-        state_on_failure = UNAVAILABLE
-        return _read_node(programs.node_name(name))
-    except HpcError as error:
-        return Candidate(name, state_on_failure, reason=str(error))
-
-
-def _read_node(name: str) -> Candidate:
-    return parse_node(name, programs.node_in_partitions(name))
-
-
-def parse_node(name: str, listing: str) -> Candidate:
-    rows = [line.split("|", 3) for line in listing.splitlines() if line.count("|") >= 3]
-    if not rows:
-        return Candidate(name, UNAVAILABLE, reason="it is in no partition")
-    partition, availability, state, reason = min(rows, key=lambda row: (row[1] != "up", not row[0].endswith("*")))
-    # A resumed node can keep its reason for a while.
-    reason = "" if reason == "none" or state in STATES else reason
-    if availability != "up":
-        return Candidate(name, UNAVAILABLE, state, reason or "none of its partitions is up")
-    return Candidate(name, STATES.get(state.rstrip("+-"), UNAVAILABLE), state, reason, partition.rstrip("*"))
+def wait_seconds(params: Mapping[str, Any]) -> int:
+    return int(params["canary_wait"] or params["canary_timeout"])
 
 
 class Canary:
-    """One job. srun submits it, because Slurm requeues and holds only batch jobs when a prolog fails."""
+    """One job, on a node that is held for it. srun submits it, because Slurm requeues a batch job if a prolog fails."""
 
-    def __init__(self, node: Candidate, params: Mapping[str, Any], was_untried: bool) -> None:
+    def __init__(self, node: Candidate, params: Mapping[str, Any], was_untried: bool, findings: Findings) -> None:
         self._node = node
         self._was_untried = was_untried
+        self._findings = findings
+        self._wait = wait_seconds(params)
         self._seconds: int = params["canary_timeout"]
         self._partition: str = params["canary_partition"] or node.partition
         self._account: str = params["canary_account"]
         self._user: str = params["canary_user"]
-        self._name = f"batchyard-canary-{os.urandom(4).hex()}"
+        # Of the job and the reservation. Always the same, so that a run takes over what a killed one left.
+        self._name = f"batchyard-canary-{node.name}"
+        self._memory = 0
+        self._held = False
         self._submitted = False
 
+    def make_room(self) -> None:
+        """Before any script changes, keep other jobs from starting here, and wait until ours can."""
+        self._cancel_jobs()
+        self._hold()
+        deadline = time.monotonic() + self._wait
+        while not runtime.wait_until(self._has_room, min(RENEW_SECONDS, deadline - time.monotonic()), interval=2):
+            if time.monotonic() >= deadline:
+                wait, canary = self._findings.name("canary_wait"), self._findings.name("canary")
+                raise HpcError(
+                    f"its jobs left no CPU with free memory within {self._wait} seconds. Run this again later; or"
+                    f" raise {wait}; or set {canary} to false, to go without a job"
+                )
+            self._renew()
+        self._renew()
+        if self._node.state != candidate.IDLE:
+            # A job that began just before the hold may be in its prolog.
+            runtime.wait_until(retiring.is_quiet, min(self._seconds, RENEW_SECONDS))
+
+    def _hold(self) -> None:
+        try:
+            self._held = True
+            self._renew()
+            self._check_reservation()
+        except HpcError as error:
+            self.release()
+            self._findings.warn(
+                "canary",
+                f"{self._node.name} cannot be held, so other jobs may start under the untried scripts: {error}",
+            )
+
+    def _renew(self) -> None:
+        if self._held:
+            reservation.hold(self._name, self._node.name, self._user, self._seconds + MARGIN_SECONDS, self._node.conf)
+
+    def _check_reservation(self) -> None:
+        """A site's submit plugin may refuse a reservation, or drop it. A job that is never released shows which."""
+        conf = self._node.conf
+        probe = ["--hold", "--output=/dev/null", "--wrap=true", *self._options()]
+        try:
+            output = programs.run_as(self._user, "sbatch", *probe, f"--reservation={self._name}", conf=conf)
+            if output.rc != 0 and programs.run_as(self._user, "sbatch", *probe, conf=conf).rc == 0:
+                raise HpcError(output.words)
+            used = programs.ask("squeue", "--noheader", "--all", f"--name={self._name}", "--format=%v", conf=conf)
+            if used.strip() not in ("", self._name):
+                raise HpcError("Slurm takes the reservation out of the job")
+        finally:
+            self._cancel_jobs()
+
+    def _has_room(self) -> bool:
+        node = self._node.again()
+        if not (node.takes_jobs or (self._node.is_drained and node.is_drained_by_scripts)):
+            raise HpcError(f"it no longer takes jobs ({node.detail})")
+        room = candidate.room(node, self._partition)
+        self._memory = room.memory
+        return room.seconds == 0
+
+    def release(self) -> None:
+        """A hold that stays is no reason to take the scripts back, as it ends by itself."""
+        try:
+            if self._held:
+                self._held = False
+                reservation.release(self._name, self._node.conf)
+        except HpcError as error:
+            self._findings.warn("canary", str(error))
+
     def run(self) -> None:
-        log, started = programs.ping_slurmd(), int(time.time())
+        self._submitted = True
+        if self._node.is_drained:
+            self._lift_drain()
+        log, started = programs.ping_slurmd(self._node.conf), int(time.time())
         offset = os.path.getsize(log) if os.path.isfile(log) else 0
         try:
             problems = self._run_job()
-            node = _read_node(self._node.name)
+            node = self._node.again()
         except HpcError as error:
             if processes.daemons():
                 raise
-            # A configless node's commands may lose their configuration with it, and then speak only of DNS.
+            # A configless node's commands may lose their configuration with it, and then speak only of that.
             raise HpcError(f"slurmd no longer runs, and {error}") from error
         if node.is_drained:
-            left = (
-                "" if node.reason.startswith(SCRIPT_REASONS) else ", and is left so, as that is not Slurm's own reason"
-            )
-            problems.append(f"that made {node.name} {node.slurm_state} ({node.reason}){left}")
+            left = "" if node.is_drained_by_scripts else ", and is left so, as that is not Slurm's own reason"
+            problems.append(f"that made {node.name} {node.slurm_state.rstrip('$')} ({node.reason}){left}")
         if problems:
             words = _slurmd_words(log, offset, started)
             raise HpcError("\n".join([*problems, *(["slurmd says:", *words] if words else [])]))
 
     def _run_job(self) -> List[str]:
         deadline = time.monotonic() + self._seconds
-        self._submitted = True
+        options = [*self._options(), *([f"--reservation={self._name}"] if self._held else [])]
         try:
-            output = programs.run_job(self._options(), self._user, self._seconds)
+            output = programs.run_job(options, self._user, self._seconds, self._node.conf)
         except commands.TimedOut:
             return [f"the job did not end within {self._seconds} seconds (the node was {self._node.slurm_state})"]
         problems = []
         # A task epilog that fails leaves the exit status at 0.
         if output.rc != 0 or re.search(r"error: .*task[_-]?(pro|epi)log", output.stderr, re.IGNORECASE):
             problems.append(f"the job ended with status {output.rc} and says:\n{output.words[-2000:]}")
-        if not runtime.wait_until(self._is_gone, deadline - time.monotonic(), POLL_SECONDS):
+        if not runtime.wait_until(lambda: not self._jobs(), deadline - time.monotonic(), POLL_SECONDS):
             problems.append(f"the epilog did not end within {self._seconds} seconds")
         return problems
 
     def _options(self) -> List[str]:
         options = [f"--job-name={self._name}", f"--nodelist={self._node.name}", f"--partition={self._partition}"]
         options += ["--nodes=1", "--ntasks=1", f"--time={self._seconds // 60 + 1}"]
-        return [*options, f"--account={self._account}"] if self._account else options
+        return options + [
+            f"--{key}={value}" for key, value in (("account", self._account), ("mem", self._memory)) if value
+        ]
 
-    def _is_gone(self) -> bool:
-        return not programs.jobs_named(self._name)
+    def _jobs(self) -> List[str]:
+        return programs.jobs_named(self._name, self._node.conf)
 
     def end_job(self) -> None:
-        """Cancel the job if it is still there, and end those of its scripts that hang."""
+        if self._submitted:
+            self._cancel_jobs()
+
+    def _cancel_jobs(self) -> None:
+        """Cancel our job if it is still there, and end those of its scripts that hang."""
 
         def ended() -> bool:
-            jobs = programs.jobs_named(self._name)
-            for job in jobs:
-                programs.cancel(job)
+            for job in self._jobs():
+                programs.cancel(job, self._node.conf)
                 _kill_scripts(job)
-            return not jobs
+            return not self._jobs()
 
         try:
-            gone = not self._submitted or runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2)
+            gone = runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2)
         except HpcError as error:
             raise HpcError(f"the job {self._name} may still be in the queue: {error}") from error
         if not gone:
             raise HpcError(f"the job {self._name} is cancelled, but has not left the queue")
 
     def resume(self) -> None:
-        """Lift a drain that the scripts caused. The node was not drained before, or there would be no canary."""
-        if not self._submitted:
+        """With the former scripts back, lift a drain that the new ones caused, or put back one that we lifted."""
+        node = self._node.again()
+        if self._node.is_drained and not node.is_drained:
+            programs.update_nodes(node.name, "drain", self._node.reason, node.conf)
+        elif node.is_drained_by_scripts and self._was_untried:
+            raise HpcError("an interrupted run left scripts here that no job has passed; run again with sound ones")
+        elif node.is_drained_by_scripts:
+            self._lift_drain()
+
+    def _lift_drain(self) -> None:
+        node = self._node.again()
+        if not node.is_drained_by_scripts:
             return
-        node = _read_node(self._node.name)
-        if not (node.is_drained and node.reason.startswith(SCRIPT_REASONS)):
-            return
-        if self._was_untried:
-            raise HpcError("an interrupted run left scripts here that no job has passed; fix them, then resume it")
-        programs.update_nodes(self._node.name, "resume")
-        node = _read_node(self._node.name)
+        if node.reason != "Epilog error" and "runinjob" in ",".join(node.settings("prologflags")).lower():
+            _restart_slurmd(node)
+        programs.update_nodes(node.name, "resume", conf=node.conf)
+        # A resumed node counts as not responding, and takes no job, until the controller has pinged it.
+        runtime.wait_until(lambda: "*" not in self._node.again().slurm_state, RENEW_SECONDS, POLL_SECONDS)
+        node = node.again()
         if node.is_drained:
             raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
 
 
+def _restart_slurmd(node: Candidate) -> None:
+    """Under PrologFlags=RunInJob, slurmd reports a failed prolog anew every 15 seconds, which drains the node."""
+    if not processes.daemons_in_unit():
+        raise HpcError("under PrologFlags=RunInJob, slurmd must restart first, and slurmd.service does not run it")
+    systemctl.do("restart", "slurmd.service", seconds=MARGIN_SECONDS)
+
+    def answers() -> bool:
+        with contextlib.suppress(HpcError):
+            programs.ping_slurmd(node.conf)
+            return True
+        return False
+
+    if not runtime.wait_until(answers, CLEAN_UP_SECONDS, POLL_SECONDS):
+        raise HpcError("slurmd was restarted, as PrologFlags=RunInJob needs, and does not answer")
+
+
 def _kill_scripts(job: str) -> None:
     """End the prolog or epilog that slurmd runs for a job. Each leads a process group."""
-    for daemon in processes.daemons():
-        for pid in processes.children(daemon):
-            if f"SLURM_JOB_ID={job}" in processes.environment(pid):
+    for parent in processes.daemons() + processes.extern_steps():
+        for pid in processes.children(parent):
+            variables = processes.environment(pid)
+            if f"SLURM_JOB_ID={job}" in variables and retiring.CONTEXTS.intersection(variables):
                 with contextlib.suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)
 

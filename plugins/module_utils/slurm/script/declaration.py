@@ -35,7 +35,11 @@ SHARED: Dict[str, Dict[str, Any]] = {
     "check_syntax": {"type": "bool", "default": True},
 }
 TYPE = {"type": "str", "choices": list(TYPES)}
-LIMITS = {"delete_wait": {"type": "float", "default": 5}, "canary_timeout": {"type": "int", "default": 120}}
+LIMITS: Dict[str, Dict[str, Any]] = {
+    "delete_wait": {"type": "float", "default": 5},
+    "canary_timeout": {"type": "int", "default": 120},
+    "canary_wait": {"type": "int", "default": 0},
+}
 ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **FOR_ROLE,
     **SHARED,
@@ -118,6 +122,7 @@ def declare(params: Mapping[str, Any], findings: Findings) -> List[ScriptSet]:
     shared = {key: options[key] for key in SHARED if key in options}
     limits = specs.options(options, LIMITS, "", findings)
     values.seconds(limits, "canary_timeout", findings)
+    values.seconds(limits, "canary_wait", findings, least=0, most=7 * 86400)
     values.seconds(limits, "delete_wait", findings, least=0)
     own = {key: options[key] for key in OWN_OPTIONS if key in options}
     entries: List[Tuple[str, Any]] = [("", own)]

@@ -27,6 +27,11 @@ class Item(NamedTuple):
         return self.before is not None and retiring.is_retired(self.before)
 
     @property
+    def changes_jobs(self) -> bool:
+        """Whether a job would run something else than before. Deleting a no-op makes no difference to it."""
+        return self.before != self.after and bool(self.after or not self.is_leftover)
+
+    @property
     def has_new_text(self) -> bool:
         return self.after is not None and (self.before is None or self.before.content != self.after.content)
 
@@ -117,8 +122,7 @@ class Outcome:
 
     @property
     def changes_jobs(self) -> bool:
-        """Whether jobs will run something else than before. Deleting a no-op makes no difference to them."""
-        return any(item.before != item.after and (item.after or not item.is_leftover) for item in self.items.values())
+        return any(item.changes_jobs for item in self.items.values())
 
     def run_order(self) -> List[str]:
         """Set after set. A script that two sets of one type match counts once."""

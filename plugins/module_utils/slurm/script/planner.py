@@ -9,7 +9,7 @@ from ... import values
 from ...change import Plan, Step
 from ...errors import Findings
 from .. import processes, programs
-from . import bundle, canary, claims, declaration, hazards, steps
+from . import bundle, candidate, claims, declaration, hazards, retiring, steps, trying
 from .outcome import Outcome
 
 
@@ -32,7 +32,7 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     steps.plan_directories(planned, outcome, findings)
     findings.refuse_if_faulty()
     steps.plan_scripts(planned, outcome)
-    _plan_canary(planned, outcome, params, findings)
+    trying.plan(planned, outcome, params, findings)
     _plan_removal(planned, outcome, params["delete_wait"], findings)
     planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed), quiet=True))
     return planned
@@ -61,38 +61,15 @@ def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Fin
     # A set that is present always keeps a match. One that is absent may take the last.
     may_take_last = any(not outcome.items[path].declared.present for path in going)
     if may_take_last and (processes.daemons() or programs.is_configured()):
-        configured = programs.script_paths()
+        configured = programs.script_paths(candidate.conf_of_slurmd())
         held = steps.last_matches(outcome, going, configured)
     for path in held:
         findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
-    planned.result["retired"] = held if seconds else going
+    # One file that is absent may be a match of a pattern that only slurm.conf names.
+    in_use = [*outcome.patterns, *(configured or [])]
+    coming = [path for path, item in outcome.items.items() if item.after]
+    first = retiring.first_to_run(going, in_use, coming).values()
+    planned.result["retired"] = sorted({*held, *first}) if seconds else going
     deletable = sorted(set(going) - set(planned.result["retired"]))
     if deletable:
-        # One file that is absent may be a match of a pattern that only slurm.conf names.
-        steps.plan_deletion(planned, outcome, deletable, [*outcome.patterns, *(configured or [])], seconds)
-
-
-def _plan_canary(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
-    owed = canary.UNTRIED.is_set()
-    planned.forget(canary.UNTRIED)
-    if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
-        return
-    node = canary.this_node()
-    planned.result["node"] = node.summary()
-    if node.state == canary.NO_SLURMD:
-        if params["canary"]:
-            findings.warn("canary", f"no job has tried the scripts: {node.reason}")
-            planned.result["canary"] = "skipped"
-    elif params["canary"] or findings.check_mode:
-        if params["canary"] and node.state == canary.UNAVAILABLE:
-            findings.missing("canary", f"{node.name} cannot take a job now ({node.summary()['detail']})")
-        _plan_job(planned, canary.Canary(node, params, owed), owed)
-        if not findings.check_mode:
-            planned.result["canary"] = "passed"
-
-
-def _plan_job(planned: Plan, job: canary.Canary, owed: bool) -> None:
-    tried = "; ".join(planned.changes[:10])
-    planned.changes += ["the scripts have not passed a canary job"] if owed else []
-    work = Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
-    planned.owe(canary.UNTRIED, work, Step("resume the node", job.resume))
+        steps.plan_deletion(planned, outcome, deletable, in_use, seconds)

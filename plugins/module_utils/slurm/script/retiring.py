@@ -12,7 +12,7 @@ import glob
 import os
 import signal
 import time
-from typing import Iterator, List, NamedTuple, Optional, Sequence
+from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence
 
 from ... import files
 from .. import processes
@@ -76,6 +76,27 @@ def _quiet(watched: Watched) -> Optional[Activity]:
     return None
 
 
+def _watched() -> Watched:
+    return Watched(processes.daemons(), processes.extern_steps())
+
+
+def is_quiet() -> bool:
+    return _quiet(_watched()) is not None
+
+
+def first_to_run(going: Sequence[str], values: Sequence[str], coming: Sequence[str] = ()) -> Dict[str, str]:
+    """For each pattern that keeps a match, the no-op that must stay while slurmd runs, if it has one.
+
+    A job that has listed the scripts is held back at the first of them, so that one must be there when it arrives.
+    """
+    staying = {}
+    for pattern in values if going and processes.daemons() else ():
+        matched = {*patterns.expand(pattern), *(path for path in coming if patterns.matches(pattern, path))}
+        if matched.difference(going) and patterns.run_order(matched)[0] in going:
+            staying[pattern] = patterns.run_order(matched)[0]
+    return staying
+
+
 @contextlib.contextmanager
 def _jobs_held_back(values: Sequence[str]) -> Iterator[None]:
     """Make a job that starts now wait at each pattern's first script.
@@ -112,7 +133,7 @@ def delete_when_quiet(paths: Sequence[str], values: Sequence[str], seconds: floa
     deadline = time.monotonic() + seconds
     in_order = patterns.run_order(paths)
     while True:
-        watched = Watched(processes.daemons(), processes.extern_steps())
+        watched = _watched()
         quiet = _quiet(watched)
         if quiet:
             with _jobs_held_back(values):

@@ -76,7 +76,7 @@ def _disarm(path: str) -> None:
 def _take_back(paths: Sequence[str], outcome: Outcome) -> None:
     staying = undoing.take_back(paths, outcome.patterns)
     if staying:
-        raise HpcError(f"slurmd is busy, so these stay, retired, until a later run: {', '.join(staying)}")
+        raise HpcError(f"a job may need these, so they stay as scripts that do nothing: {', '.join(staying)}")
 
 
 def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Sequence[str]]) -> List[str]:
@@ -85,7 +85,7 @@ def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Se
     leaving, held = set(going), []
     for pattern in absent if configured is None else configured:
         added = [path for path, item in outcome.items.items() if item.after and patterns.matches(pattern, path)]
-        matched = patterns.expand(pattern)
+        matched = patterns.run_order(patterns.expand(pattern))
         if matched and not added and leaving.issuperset(matched):
             held.append(matched[0])
             leaving.remove(matched[0])

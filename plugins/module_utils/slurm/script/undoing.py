@@ -2,13 +2,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Putting scripts back as an earlier run found them, in an order that is safe while jobs run."""
 
+import contextlib
 import os
 from functools import partial
 from typing import List, Mapping, Optional, Sequence
 
 from ... import files
 from ...change import Plan, Step
-from . import retiring
+from ...errors import HpcError
+from .. import reservation
+from ..conf import keys
+from . import candidate, retiring
+from .patterns import expand, run_order
 
 UNDO_WAIT_SECONDS = 10
 
@@ -41,11 +46,40 @@ def plan_undo(plan: Plan, before: Mapping[str, Optional[files.Entry]], patterns:
 def take_back(paths: Sequence[str], values: Sequence[str]) -> List[str]:
     """Delete the no-ops that stand for scripts which were added, and return those that must stay."""
     added = [path for path in paths if os.path.lexists(path)]
-    return added if added and not retiring.delete_when_quiet(added, values, UNDO_WAIT_SECONDS) else []
+    if not added:
+        return []
+    node = candidate.this_node()
+    named = node.settings(*keys.NODE_SCRIPTS) if node.state != candidate.NO_SLURMD else []
+    values = [*values, *named]
+    matches = (run_order(expand(value)) for value in named)
+    staying = {matched[0] for matched in matches if matched and set(added).issuperset(matched)}
+    first = retiring.first_to_run(added, values)
+    with contextlib.ExitStack() as stack:
+        unused = _hold(node, stack, values) if first else []
+        staying.update(path for pattern, path in first.items() if pattern not in unused)
+        going = [path for path in added if path not in staying]
+        return sorted(staying) if retiring.delete_when_quiet(going, values, UNDO_WAIT_SECONDS) else added
 
 
-def _delete(plan: Plan, scripts: List[str], directories: List[str], patterns: Sequence[str]) -> None:
-    staying = take_back(scripts, patterns)
+def _hold(node: candidate.Candidate, stack: contextlib.ExitStack, values: Sequence[str]) -> Sequence[str]:
+    """Keep jobs from starting here for a moment, and return the patterns that slurmd then does not run."""
+    name = f"batchyard-undo-{node.name}"
+
+    def release() -> None:
+        with contextlib.suppress(HpcError):
+            reservation.release(name, node.conf)
+
+    with contextlib.suppress(HpcError):
+        if node.slurm_state:
+            reservation.hold(name, node.name, "root", 3 * UNDO_WAIT_SECONDS, node.conf)
+            stack.callback(release)
+            epilogs = node.settings("epilog") if candidate.time_left(node) else None
+            return values if epilogs is None else [each for each in node.settings("prolog") if each not in epilogs]
+    return []
+
+
+def _delete(plan: Plan, scripts: List[str], directories: List[str], values: Sequence[str]) -> None:
+    staying = take_back(scripts, values)
     plan.result["retired"] += staying
     for path in reversed(directories):
         if not os.listdir(path):

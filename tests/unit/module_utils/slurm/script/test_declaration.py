@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import bundle, canary, declaration, patterns
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import bundle, declaration, patterns
 
 TEXT = "#!/bin/sh\n"
 ONE = {"type": "prolog", "path": "/etc/slurm/prolog", "content": TEXT}
@@ -128,20 +128,3 @@ def test_any_scripts_survive_the_bundle(texts):
     (plain,), _ = parse({"type": "prolog", "path": "/p/*"})
     filled = plain._replace(scripts={name: declaration.Script(*each) for name, each in texts.items()}, skipped=["x"])
     assert bundle.unpack(bundle.pack([filled, plain, filled]), [plain] * 3) == [filled, plain, filled]
-
-
-@pytest.mark.parametrize(
-    ("listing", "state", "partition"),
-    [
-        ("gpu|up|idle|none\nmain*|up|idle|none\n", "idle", "main"),
-        ("gpu|up|mixed-|none\nmain*|down|mixed-|none\n", "busy", "gpu"),
-        ("main*|up|idle*|none\n", "unavailable", "main"),
-        ("main*|up|idle~|none\n", "unavailable", "main"),
-        ("main*|up|drained|a|b\n", "unavailable", "main"),
-        ("main*|inact|idle|none\n", "unavailable", ""),
-        ("", "unavailable", ""),
-    ],
-)
-def test_the_nodes_state_and_the_canarys_partition(listing, state, partition):
-    node = canary.parse_node("n1", listing)
-    assert (node.state, node.partition) == (state, partition)

@@ -254,17 +254,17 @@ def test_absent_spares_kept_files_and_directories(prolog, root):
 
 def test_absent_leaves_a_no_op_while_the_controller_cannot_be_asked(prolog, root, monkeypatch):
     monkeypatch.setattr(programs, "is_configured", lambda: True)
-    monkeypatch.setattr(programs, "script_paths", lambda: None)
+    monkeypatch.setattr(programs, "script_paths", lambda conf: None)
     trees.build(root, {"10-a": file(script()), "20-b": file(script())})
     result = prolog(state="absent")
-    assert (names(result["retired"]), names(result["removed"])) == (["10-a"], ["20-b"])
+    assert (names(result["retired"]), names(result["removed"])) == (["20-b"], ["10-a"])
     assert not prolog(state="absent")["changed"]
 
 
 def test_removing_one_file_holds_back_the_jobs_of_the_pattern_that_slurm_conf_names(prolog, root, monkeypatch):
     asked = []
     monkeypatch.setattr(programs, "is_configured", lambda: True)
-    monkeypatch.setattr(programs, "script_paths", lambda: [f"{root}/*"])
+    monkeypatch.setattr(programs, "script_paths", lambda conf: [f"{root}/*"])
     monkeypatch.setattr(retiring, "delete_when_quiet", lambda paths, values, seconds: asked.append((paths, values)))
     trees.build(root, {"10-a": file(script()), "20-b": file(script())})
     prolog(path=f"{root}/10-a", state="absent")
@@ -295,7 +295,7 @@ def test_an_undo_only_retires_a_new_script_that_a_job_may_have_listed(prolog, ro
 
     monkeypatch.setattr(os, "rename", no_room)
     monkeypatch.setattr(retiring, "delete_when_quiet", lambda *arguments: False)
-    with pytest.raises(ApplyFailed, match=r"slurmd is busy, so these stay, retired, .*/10-a$"):
+    with pytest.raises(ApplyFailed, match=r"they stay as scripts that do nothing: .*/10-a$"):
         prolog(files={"10-a": script(), "20-b": script()})
     assert trees.read(root) == {"10-a": file(retiring.NO_OP.decode())}
 

@@ -8,6 +8,7 @@ import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils import files, runtime
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import processes
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.processes import extern_steps
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import retiring
 
 
@@ -107,6 +108,16 @@ def test_a_script_that_slurmstepd_runs_is_seen_and_its_other_children_are_not(no
         monkeypatch.setattr(processes, "extern_steps", lambda: [f"/proc/{step.pid}"])
         monkeypatch.setattr(retiring, "QUIET_SECONDS", 0.05)
         assert retiring.delete_when_quiet([no_op], [], 0) == goes
+
+
+@pytest.mark.parametrize("title", ["[5.extern]", "[5.extern stepmgr]"])
+def test_the_step_that_runs_scripts_is_found_by_its_title(tmp_path, monkeypatch, title):
+    for pid, words in {"7": title, "8": "[5.batch]"}.items():
+        (tmp_path / pid).mkdir()
+        (tmp_path / pid / "comm").write_text("slurmstepd\n")
+        (tmp_path / pid / "cmdline").write_text(f"slurmstepd: {words}")
+    monkeypatch.setattr(processes, "PROC", str(tmp_path))
+    assert extern_steps() == [f"{tmp_path}/7"]
 
 
 def test_nothing_is_deleted_if_a_job_began_while_the_lease_was_taken(daemon, no_op, monkeypatch):
