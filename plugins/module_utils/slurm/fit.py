@@ -27,6 +27,8 @@ class Files(NamedTuple):
     gres: Optional[List[Line]]
     cgroup: List[Line]
     disk: needs.Disk
+    #: This host, if it is a node that slurm.conf describes.
+    node: Optional[nodes.Node] = None
 
 
 Report = Callable[[str, str], None]
@@ -44,7 +46,12 @@ def check_controller(site: Declaration, old: List[Line], lines: List[Line], find
     # The role makes these.
     made = [os.path.dirname(setting(lines, "slurmctldlogfile")), setting(lines, "statesavelocation")]
     after.disk.planned.update({os.path.normpath(path): True for path in made})
-    checks = _of_controller(site, installed.version(), findings.fault, findings.missing, findings)
+    version, checks = installed.version(), []
+    # The host's slurmd shares these files, and by its turn would find them in force.
+    if any(node.aliases & names for node in nodes.present(lines)):
+        before, after = _as_node(before), _as_node(after)
+        checks = _of_node(False, version, findings.fault, findings.missing, findings)
+    checks += _of_controller(site, before, version, findings.fault, findings.missing, findings)
     checks.append((findings.missing, lambda files: needs.scripts(files.lines, keys.CONTROLLER_SCRIPTS, files.disk)))
     _run(checks, before, after, findings)
 
@@ -60,25 +67,26 @@ def check_node(
         path = next(filter(os.path.isfile, (path, cached)), site.path)
         old, lines = includes.load(path), includes.follow(lines, path, Findings())
     before, after = _files(site, old, lines, findings, path if fetches else "")
-    name_given = slurmd_options.names_itself(options)
-    checks = _of_node(name_given, fetches, installed.version(), findings.fault, findings.missing, findings)
+    checks = _of_node(fetches, installed.version(), findings.fault, findings.missing, findings)
     checks.append((findings.missing, lambda files: needs.scripts(files.lines, keys.NODE_SCRIPTS, files.disk)))
-    checks.append((findings.missing, lambda files: _user(files.lines, user)))
-    checks.append((findings.missing, lambda files: () if name_given else _listed(files.lines)))
+    checks.append((findings.missing, lambda files: _users(files.lines, user)))
+    if not slurmd_options.names_itself(options):
+        before, after = _as_node(before), _as_node(after)
+        checks.append((findings.missing, _listed))
     _run(checks, before, after, findings)
 
 
 def check_any_host(site: Declaration, old: List[Line], lines: List[Line], findings: Findings) -> None:
     """For a slurm.conf that no daemon is told of. The file itself says what the host is."""
-    version = installed.version()
+    version, (before, after) = installed.version(), map(_as_node, _files(site, old, lines, findings))
     # A first file breaks nothing, and later tasks may bring the rest.
     fault, missing = (findings.fault, findings.missing) if old else (findings.warn, findings.warn)
     checks: List[Check] = [(_plugin_report(findings), lambda files: needs.plugins(files.lines, {ANY}))]
+    if after.node:
+        checks += _of_node(False, version, fault, missing, findings)
     if nodes.own_names() & set(nodes.controllers(lines)):
-        checks += _of_controller(site, version, fault, missing, findings)
-    if _own_node(lines):
-        checks += _of_node(False, False, version, fault, missing, findings)
-    _run(checks, *_files(site, old, lines, findings), findings)
+        checks += _of_controller(site, before, version, fault, missing, findings)
+    _run(checks, before, after, findings)
 
 
 def _run(checks: List[Check], before: Files, after: Files, findings: Findings) -> None:
@@ -120,9 +128,11 @@ def _plugin_report(findings: Findings) -> Report:
 
 
 def _of_controller(
-    site: Declaration, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
+    site: Declaration, now: Files, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
 ) -> List[Check]:
     who = {ANY, CONTROLLER}
+    # Nodes may be asleep, and no job would wake them.
+    asleep = needs.saves_power(now.lines) or any(line.fields.get("state", "").upper() == "CLOUD" for line in site.lines)
     declared = "gres.conf" in site.beside and bool(site.beside["gres.conf"].lines)
 
     def own_rules(files: Files) -> Iterator[Finding]:
@@ -137,49 +147,36 @@ def _of_controller(
         (findings.warn, lambda files: _unsent_gres(files, version)),
         (fault, lambda files: _cluster_name(files.lines)),
         (_plugin_report(findings), lambda files: needs.plugins(files.lines, who)),
-        (missing, lambda files: needs.plugins(files.lines, {JOB}) if _is_node(files.lines) else ()),
         (findings.warn, lambda files: needs.plugins(files.lines, {JOB})),
         (missing, seconds),
-        (missing, lambda files: needs.power_programs(files.lines, files.disk)),
+        (missing if asleep else findings.warn, lambda files: needs.power_programs(files.lines, files.disk)),
         (findings.warn, lambda files: needs.programs(files.lines, CONTROLLER, files.disk)),
     ]
 
 
 def _of_node(
-    name_given: bool, fetches: bool, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
+    fetches: bool, version: Optional[keys.Version], fault: Report, missing: Report, findings: Findings
 ) -> List[Check]:
     who = {ANY, NODE, JOB}
-
-    def on_node(check: Callable[[Files, nodes.Node], Iterable[Finding]]) -> Callable[[Files], Iterable[Finding]]:
-        def run(files: Files) -> Iterable[Finding]:
-            node = None if name_given else _own_node(files.lines)
-            return check(files, node) if node else ()
-
-        return run
-
     return [
         (fault, lambda files: rules.of_daemons(files.lines, files.cgroup, version)),
-        (fault, on_node(lambda files, node: _size(files.lines, node))),
-        (missing, on_node(lambda files, node: _tmp_disk(files.lines, node))),
-        (missing, on_node(lambda files, node: _resources(files, node, version))),
+        (fault, lambda files: _size(files.lines, files.node) if files.node else ()),
+        (missing, lambda files: _tmp_disk(files.lines, files.node) if files.node else ()),
+        (missing, lambda files: _resources(files, files.node, version) if files.node else ()),
         (_plugin_report(findings), lambda files: needs.plugins([*files.lines, *files.cgroup], who)),
         (missing, lambda files: needs.second_files(files.lines, who, files.disk, gives=False, fetches=fetches)),
         (findings.warn, lambda files: needs.programs(files.lines, NODE, files.disk)),
     ]
 
 
-def _is_node(lines: List[Line]) -> bool:
-    """By name alone, as a controller need not be able to look itself up."""
-    names = nodes.own_names()
-    return any(node.aliases & names for node in nodes.defined(lines, Findings()).values())
+def _as_node(files: Files) -> Files:
+    """An Include that cannot be followed may hold the node, or its defaults."""
+    defined = {} if setting(files.lines, "include") else nodes.defined(files.lines, Findings())
+    return files._replace(node=nodes.own_node(defined) if defined else None)
 
 
-def _own_node(lines: List[Line]) -> Optional[nodes.Node]:
-    return None if setting(lines, "include") else nodes.own_node(nodes.defined(lines, Findings()))
-
-
-def _listed(lines: List[Line]) -> Iterator[Finding]:
-    if setting(lines, "nodename") and not setting(lines, "include") and not _own_node(lines):
+def _listed(files: Files) -> Iterator[Finding]:
+    if setting(files.lines, "nodename") and not setting(files.lines, "include") and not files.node:
         yield Finding("slurm_nodes", f"no NodeName or NodeHostname is this host, {socket.gethostname()}")
 
 
@@ -201,7 +198,10 @@ def _unsent_gres(files: Files, version: Optional[keys.Version]) -> Iterator[Find
         yield from gres.faults(files.lines, files.gres or [], nodes.present(files.lines), version)
 
 
-def _user(lines: List[Line], user: str) -> Iterator[Finding]:
+def _users(lines: List[Line], user: str) -> Iterator[Finding]:
+    absent = Findings()
+    values.user_id(setting(lines, "slurmuser", "root"), "slurm_config.SlurmUser", absent)
+    yield from absent.faults
     stated, unknown = setting(lines, "slurmduser", "root"), Findings()
     same = values.user_id(stated, "", unknown) == values.user_id(user, "", unknown) and not unknown.faults
     if stated != user and not same and nodes.controllers(lines) and not setting(lines, "include"):

@@ -5,8 +5,9 @@
 import glob
 import os
 import re
+import stat
 from fnmatch import fnmatchcase
-from typing import Collection, Dict, Iterator, List, NamedTuple, Set, Tuple
+from typing import Collection, Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from ..errors import Finding, suggestion
 from . import installed
@@ -72,6 +73,8 @@ _WITH_FAMILY = ("proctracktype", "selecttype")
 _OLD_FAMILIES = {"crypto": "cred", "acct_gather_infiniband": "acct_gather_interconnect"}
 #: The first version that has CgroupPlugin=disabled.
 _NO_CGROUPS = (24, 5)
+#: The first version that dies of a key which others can read.
+_PRIVATE_KEYS = (23, 11)
 
 
 class Second(NamedTuple):
@@ -85,13 +88,16 @@ class Second(NamedTuple):
     handed_out: bool = False
     #: A key that may give another path, and how to find that in its value.
     moved_by: Tuple[str, str] = ("", "")
+    is_key: bool = False
+    #: An older Slurm starts without it.
+    since: Optional[keys.Version] = None
 
 
 _CONTAINERS = ("job_container.conf", "namespace.yaml")
 SECOND_FILES = (
     Second("jobsubmitplugins", r"\blua\b", ("job_submit.lua",), CONTROLLER),
     Second("jobcomptype", "/lua", ("jobcomp.lua",), CONTROLLER),
-    Second("jobcomptype", "/script", (), CONTROLLER, moved_by=("jobcomploc", "^/.*")),
+    Second("jobcomptype", "/script", (), CONTROLLER, moved_by=("jobcomploc", "^/.*"), since=(23, 2)),
     Second("jobcomptype", "/filetxt", (), CONTROLLER, moved_by=("jobcomploc", "^(/.*)/")),
     Second("burstbuffertype", "/lua", ("burst_buffer.lua",), CONTROLLER),
     Second(
@@ -100,8 +106,9 @@ SECOND_FILES = (
         ("{state}/jwt_hs256.key",),
         CONTROLLER,
         moved_by=("authaltparameters", "(?:jwt_key|jwks)=(/[^,]+)"),
+        is_key=True,
     ),
-    Second("authtype", "slurm$", ("slurm.key", "slurm.jwks"), ANY),
+    Second("authtype", "slurm$", ("slurm.key", "slurm.jwks"), ANY, is_key=True),
     Second("clifilterplugins", r"\blua\b", ("cli_filter.lua",), ANY, True, ("clifilterparameters", "lua_path=([^,]+)")),
     Second("topologyplugin", "tree|block|hypercube|ring|torus3d", ("topology.conf", "topology.yaml"), ANY, True),
     Second("acctgatherprofiletype", "hdf5|influxdb", ("acct_gather.conf",), ANY, True),
@@ -168,28 +175,40 @@ def second_files(lines: List[Line], who: Set[str], disk: Disk, gives: bool, fetc
         line = last.get(row.key)
         if not line or not re.search(row.pattern, line.value.lower()):
             continue
+        if row.since and (installed.version() or (0, 0)) < row.since:
+            continue
         moved = re.findall(row.moved_by[1], setting(lines, row.moved_by[0]))[:1] if row.moved_by[0] else []
         state = setting(lines, "statesavelocation", "/var/spool")
         names, sent = moved or [name.format(state=state) for name in row.names], row.handed_out and not moved
         needed = (row.who in who or (sent and gives)) and not (sent and fetches)
-        if needed and names and not any(map(disk.has, names)):
-            path = os.path.join(disk.directory, names[0])
+        path = os.path.join(disk.directory, names[0]) if needed and names else ""
+        if path and not any(map(disk.has, names)):
             yield Finding(line.place, f"{line.value} needs {path}, which is not on this host")
+        # Slurm lets all read a set of public keys.
+        elif path and row.is_key and "jwks=" not in setting(lines, row.moved_by[0]) and _is_open(path):
+            yield Finding(line.place, f"{path} is open to all users, so Slurm would not start; run chmod o= on it")
+
+
+def _is_open(path: str) -> bool:
+    is_open = os.path.exists(path) and bool(os.stat(path).st_mode & stat.S_IRWXO)
+    return is_open and (installed.version() or (0, 0)) >= _PRIVATE_KEYS
 
 
 def programs(lines: List[Line], who: str, disk: Disk) -> Iterator[Finding]:
     """The absent programs that stop no job."""
-    names = set(PROGRAMS[who]) - set(POWER_PROGRAMS if _saves_power(lines) else ())
+    names = set(PROGRAMS[who]) - set(POWER_PROGRAMS if saves_power(lines) else ())
+    if who == CONTROLLER and setting(lines, "jobcomptype").endswith("/script"):
+        names.add("jobcomploc")
     if "reboot_from_controller" in setting(lines, "slurmctldparameters").lower():
         names ^= {"rebootprogram"}
     return _absent(lines, names, disk, "")
 
 
 def power_programs(lines: List[Line], disk: Disk) -> Iterator[Finding]:
-    return _absent(lines, POWER_PROGRAMS if _saves_power(lines) else (), disk, ", so Slurm would turn power saving off")
+    return _absent(lines, POWER_PROGRAMS if saves_power(lines) else (), disk, ", so Slurm would turn power saving off")
 
 
-def _saves_power(lines: List[Line]) -> bool:
+def saves_power(lines: List[Line]) -> bool:
     times = [setting(lines, "suspendtime"), *(line.fields.get("suspendtime", "") for line in lines)]
     return any(time.isdigit() for time in times)
 

@@ -76,8 +76,9 @@ def test_includes_are_followed_and_faults_named_by_their_own_line(host):
 
 
 def test_windows_text_is_installed_clean(host):
-    assert not host.module("slurm_conf", {"content": "\ufeff" + TEXT.replace("\n", "\r\n")})["failed"]
-    assert host.read(PATH) == TEXT
+    text = TEXT + "NodeName=n1\nPartitionName=main Nodes=ALL\n"
+    assert not host.module("slurm_conf", {"content": "\ufeff" + text.replace("\n", "\r\n")})["failed"]
+    assert host.read(PATH) == text
 
 
 def test_it_tells_a_restart_from_a_reconfigure(host):

@@ -114,7 +114,7 @@ def _beside(params: Mapping[str, Any], prefix: str, findings: Findings) -> Dict[
 def declare_for_roles(params: Mapping[str, Any], findings: Findings) -> Declaration:
     """As ``declare``, with the roles' defaults under the site's keys. Controller and nodes get the same text."""
     if not params["manage_config"]:  # Until a configless node has fetched its files, this is all that we know.
-        return declare(params, Findings())._replace(path=absolute_path(params["path"], "path", findings))
+        return declare(params, Findings())._replace(path=absolute_path(params["path"], "path", findings), beside={})
     given = params.get("config") or {}
     spellings = {str(name).strip().lower(): name for name in given}
     # Slurm takes the last of two values, so the defaults go first, where an included file can override them.

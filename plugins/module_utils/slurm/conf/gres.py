@@ -127,6 +127,9 @@ def too_few(lines: List[Line], own: List[Line], node: nodes.Node, version: Optio
     fold = str if version and version >= keys.STRICT_GRES else str.lower
     gpus = [line for line in own if _value(line, "name").lower() == "gpu"]
     for (name, kind), count in wanted(node).items() if "gpu" in types(lines) else ():
+        shares = [_number(_value(line, "count") or "1") or 0 for line in own if _value(line, "name").lower() == name]
+        if name in _SHARED and shares and sum(shares) < count:
+            yield Finding(node.place, f"Gres has {count} of {name}, but gres.conf gives {node.name} {sum(shares)}")
         found = sum(_device_count(line) for line in gpus if not kind or fold(_value(line, "type")) == fold(kind))
         if name == "gpu" and found < count:
             what = f"gpu:{kind}" if kind else "gpu"

@@ -68,6 +68,13 @@ def of_daemons(lines: List[Line], cgroup: List[Line], version: Optional[keys.Ver
         value, other = stated.get(rule.key, ""), stated.get(rule.other, "")
         if holds and re.search(rule.pattern, value) and not re.search(rule.needed, other):
             yield Finding((last.get(rule.key) or last[rule.other]).place, f"{value} {rule.message}")
+    limited = any(stated.get(key) in ("yes", "true", "1") for key in ("constrainramspace", "constrainswapspace"))
+    if (
+        limited
+        and "cgroup" in stated.get("taskplugin", "")
+        and "overmemorykill" in stated.get("jobacctgatherparams", "")
+    ):
+        yield Finding(last["jobacctgatherparams"].place, "OverMemoryKill cannot join a cgroup's memory limit")
     yield from _tres(lines, last)
     yield from _mixed_types(lines)
     for item in re.split("[,;]", stated.get("licenses", "")):
