@@ -7,12 +7,13 @@ import os
 import re
 import signal
 import time
+from functools import partial
 from typing import Any, List, Mapping
 
 from ... import commands, runtime
 from ...errors import Findings, HpcError
-from ...systemd import systemctl
-from .. import processes, programs, reservation
+from ...systemd import restart, systemctl
+from .. import daemon, processes, programs, reservation
 from . import candidate, retiring
 from .candidate import Candidate
 
@@ -23,6 +24,8 @@ CLEAN_UP_SECONDS = 60
 MARGIN_SECONDS = 180
 RENEW_SECONDS = 30
 POLL_SECONDS = 0.25
+STOP_SECONDS = 3
+UNIT = "slurmd.service"
 LOG_LINES = 12
 LOG_BYTES = 1024 * 1024
 
@@ -198,7 +201,7 @@ class Canary:
             _restart_slurmd(node)
         programs.update_nodes(node.name, "resume", conf=node.conf)
         # A resumed node counts as not responding, and takes no job, until the controller has pinged it.
-        runtime.wait_until(lambda: "*" not in self._node.again().slurm_state, RENEW_SECONDS, POLL_SECONDS)
+        runtime.wait_until(partial(candidate.responds, node), RENEW_SECONDS, POLL_SECONDS)
         node = node.again()
         if node.is_drained:
             raise HpcError(f"it is {node.slurm_state} again ({node.reason})")
@@ -206,18 +209,17 @@ class Canary:
 
 def _restart_slurmd(node: Candidate) -> None:
     """Under PrologFlags=RunInJob, slurmd reports a failed prolog anew every 15 seconds, which drains the node."""
-    if not processes.daemons_in_unit():
-        raise HpcError("under PrologFlags=RunInJob, slurmd must restart first, and slurmd.service does not run it")
-    systemctl.do("restart", "slurmd.service", seconds=MARGIN_SECONDS)
-
-    def answers() -> bool:
-        with contextlib.suppress(HpcError):
-            programs.ping_slurmd(node.conf)
-            return True
-        return False
-
-    if not runtime.wait_until(answers, CLEAN_UP_SECONDS, POLL_SECONDS):
-        raise HpcError("slurmd was restarted, as PrologFlags=RunInJob needs, and does not answer")
+    former = processes.daemons_in_unit()
+    if not former:
+        raise HpcError(f"under PrologFlags=RunInJob, slurmd must restart first, and {UNIT} does not run it")
+    systemctl.do("restart", "--no-block", UNIT)
+    # Those reports also keep it from ending, until systemd loses patience.
+    runtime.wait_until(lambda: not former & processes.daemons_in_unit(), STOP_SECONDS)
+    for pid in former & processes.daemons_in_unit():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    systemctl.do("start", UNIT)
+    restart.await_ready(UNIT, daemon.watch(partial(programs.ping_slurmd, node.conf), MARGIN_SECONDS))
 
 
 def _kill_scripts(job: str) -> None:

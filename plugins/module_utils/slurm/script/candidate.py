@@ -129,6 +129,11 @@ def _records(node: Candidate, *what: str) -> List[Dict[str, str]]:
     return [dict(reversed(re.findall(r"(\w+)=(\S*)", line))) for line in listing.splitlines()]
 
 
+def responds(node: Candidate) -> bool:
+    """In sinfo, the mark of a hold hides that of a node which does not respond."""
+    return not re.search(r"NOT_RESPONDING|\*", _records(node, "node", node.name)[0]["State"])
+
+
 def _is_in_maintenance(node: Candidate) -> bool:
     """Whether the site holds the node, and not an interrupted run of ours."""
     return any(
