@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Holding nodes for test jobs by a reservation. Unlike a drain, it ends by itself if the run is killed."""
+"""Holding nodes for test jobs by a reservation. Unlike a drain, it has an end, should the run be killed."""
 
 from typing import Optional
 
@@ -26,4 +26,6 @@ def release(name: str, conf: Optional[str] = None) -> None:
     """End the hold, if there is one. Slurm refuses while a job waits or runs in it, so cancel those first."""
     output = programs.run("scontrol", "delete", f"ReservationName={name}", conf=conf)
     if output.rc != 0 and "Requested reservation is invalid" not in output.words:
-        raise HpcError(f"the reservation {name} stays until it expires: {output.words}")
+        raise HpcError(
+            f"the reservation {name} stays ({output.words}). End it with: scontrol delete reservation={name}"
+        )

@@ -1,11 +1,12 @@
 """The canary on a node that is in use, reserved, cut off or oddly set up. The node has two CPUs."""
 
 import contextlib
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.hosts.host import wait_for
+from tests.hosts.host import CODE, wait_for
 from tests.hosts.slurm import wait_until_idle
 from tests.integration.slurm.script_cluster import ROOT, TRACE, Cluster, declare, script
 
@@ -15,6 +16,13 @@ WHO = f"echo $SLURM_JOB_USER >> {TRACE}"
 GOOD = declare(prolog={"10-a": script("new", WHO)}, canary=True)
 BAD = declare(prolog={"10-a": script("prolog"), "60-bad": script("bad", f"{WHO}; /bin/sleep 1; exit 1")}, canary=True)
 MARKER = "/var/lib/batchyard/slurm-script-untried"
+UNDO = f"""
+from ansible_collections.batchyard.hpc.plugins.module_utils import change
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import undoing
+plan = change.Plan()
+undoing.plan_undo(plan, {{"{ROOT}/prolog.d/60-bad": None}}, ["{ROOT}/prolog.d/*"])
+change.apply(plan)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +76,7 @@ def test_a_free_cpu_is_enough_and_no_other_job_starts_under_the_untried_script(c
     assert cluster.head.sh("sinfo -hR") == ""
 
 
+@pytest.mark.soak
 def test_a_full_node_is_held_and_no_script_changes_until_it_has_room(cluster):
     running, before = occupy(cluster, "-c 2 -t 10"), cluster.node.snapshot(ROOT)
     waiting = submit(cluster, "-c 2")
@@ -85,6 +94,7 @@ def test_a_full_node_is_held_and_no_script_changes_until_it_has_room(cluster):
     assert (cluster.holds(), state_of(cluster, waiting) in ("PENDING", "RUNNING")) == ("", True)
 
 
+@pytest.mark.soak
 def test_a_path_that_slurm_conf_does_not_name_needs_no_room(cluster):
     occupy(cluster, "-c 2")
     for word, job in (("one", "useless"), ("two", "optional")):
@@ -95,6 +105,7 @@ def test_a_path_that_slurm_conf_does_not_name_needs_no_room(cluster):
         assert f"does not name {ROOT}/new/*" in result["warnings"][0]
 
 
+@pytest.mark.soak
 def test_with_no_controller_the_scripts_go_in_and_the_job_is_owed_after_a_reboot(cluster):
     cluster.head.sh("systemctl stop slurmctld")
     try:
@@ -113,6 +124,40 @@ def test_with_no_controller_the_scripts_go_in_and_the_job_is_owed_after_a_reboot
     assert cluster.apply(declare(canary=True))["canary"] == "passed"
     assert (cluster.state(), cluster.node.exists(MARKER)) == ("idle", False)
     assert not cluster.apply(declare(canary=True))["changed"]
+
+
+def interrupt(cluster):
+    """Kill a canary of the bad script as its job starts, and lose what a reboot loses."""
+    cluster.node.write("/opt/killing/srun", "#!/bin/sh\nkill -9 $PPID\n", mode="755")
+    assert cluster.node.module("slurm_script", BAD, kill_at=10**6, env={"PATH": "/opt/killing:/usr/bin"}) is None
+    cluster.node.sh("rm -r /run/batchyard; systemctl reset-failed; systemctl restart slurmd")
+    wait_for(lambda: cluster.node.run("scontrol show slurmd", check=False).returncode == 0, "slurmd")
+
+
+def test_after_an_interrupted_canary_no_job_starts_until_one_has_passed(cluster):
+    interrupt(cluster)
+    waiting = submit(cluster, command="true")
+    assert "scontrol delete reservation=batchyard-canary-n1" in cluster.apply({**BAD, "canary": False})["warnings"][0]
+    assert "no job has passed" in cluster.apply(BAD, fails=True)["not_restored"][0]
+    assert re.search(r"Duration=[67]-", cluster.holds())
+    assert (state_of(cluster, waiting), "alice" in cluster.trace()) == ("PENDING", False)
+    assert cluster.apply(GOOD)["canary"] == "passed"
+    assert (cluster.holds(), cluster.head.sh("sinfo -hR"), cluster.node.exists(MARKER)) == ("", "", False)
+
+
+@pytest.mark.soak
+def test_other_scripts_end_the_hold_of_an_interrupted_canary_without_a_job(cluster):
+    interrupt(cluster)
+    cluster.apply(declare())
+    assert (cluster.holds(), cluster.node.exists(MARKER)) == ("", False)
+
+
+@pytest.mark.soak
+def test_an_undo_takes_back_an_interrupted_canary_and_its_hold(cluster):
+    before = cluster.node.snapshot(ROOT)
+    interrupt(cluster)
+    cluster.node.run(["env", f"PYTHONPATH={CODE}", "python3", "-c", UNDO])
+    assert (cluster.holds(), cluster.node.snapshot(ROOT)) == ("", before)
 
 
 def test_a_running_slurmd_that_cannot_be_asked_is_refused(cluster):

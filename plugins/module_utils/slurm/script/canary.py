@@ -14,14 +14,15 @@ from ... import commands, runtime
 from ...errors import Findings, HpcError
 from ...systemd import restart, systemctl
 from .. import daemon, processes, programs, reservation
-from . import candidate, retiring
+from . import candidate, holding, retiring
 from .candidate import Candidate
 
 #: Set while the node has scripts that a canary has yet to pass.
 UNTRIED = runtime.Marker("slurm-script-untried", lasting=True)
-CLEAN_UP_SECONDS = 60
 #: A hold lasts this much longer than the job may, for the writes before it and the undo after it.
 MARGIN_SECONDS = 180
+#: How long it lasts while untried scripts are in place, should the run be killed or the node reboot.
+UNTRIED_SECONDS = 7 * 86400
 RENEW_SECONDS = 30
 POLL_SECONDS = 0.25
 STOP_SECONDS = 3
@@ -32,6 +33,13 @@ LOG_BYTES = 1024 * 1024
 
 def wait_seconds(params: Mapping[str, Any]) -> int:
     return int(params["canary_wait"] or params["canary_timeout"])
+
+
+def still_held(node: Candidate) -> str:
+    return (
+        f"{node.name} takes no job, as an interrupted run left scripts there that no job has passed. Run with a canary"
+        f" and sound scripts, or end the hold with: scontrol delete reservation={holding.name(node)}"
+    )
 
 
 class Canary:
@@ -46,15 +54,17 @@ class Canary:
         self._partition: str = params["canary_partition"] or node.partition
         self._account: str = params["canary_account"]
         self._user: str = params["canary_user"]
-        # Of the job and the reservation. Always the same, so that a run takes over what a killed one left.
-        self._name = f"batchyard-canary-{node.name}"
+        self._name = holding.name(node)
         self._memory = 0
         self._held = False
+        #: An interrupted run's hold ends only when a job has passed.
+        self._inherited = False
         self._submitted = False
 
     def make_room(self) -> None:
         """Before any script changes, keep other jobs from starting here, and wait until ours can."""
-        self._cancel_jobs()
+        self._inherited = self._was_untried and holding.is_held(self._node)
+        holding.cancel_jobs(self._node)
         self._hold()
         deadline = time.monotonic() + self._wait
         while not runtime.wait_until(self._has_room, min(RENEW_SECONDS, deadline - time.monotonic()), interval=2):
@@ -64,8 +74,8 @@ class Canary:
                     f"its jobs left no CPU with free memory within {self._wait} seconds. Run this again later; or"
                     f" raise {wait}; or set {canary} to false, to go without a job"
                 )
-            self._renew()
-        self._renew()
+            self.renew()
+        self.renew()
         if self._node.state != candidate.IDLE:
             # A job that began just before the hold may be in its prolog.
             runtime.wait_until(retiring.is_quiet, min(self._seconds, RENEW_SECONDS))
@@ -73,18 +83,20 @@ class Canary:
     def _hold(self) -> None:
         try:
             self._held = True
-            self._renew()
+            self.renew()
             self._check_reservation()
         except HpcError as error:
+            self._inherited = False
             self.release()
             self._findings.warn(
                 "canary",
                 f"{self._node.name} cannot be held, so other jobs may start under the untried scripts: {error}",
             )
 
-    def _renew(self) -> None:
+    def renew(self, untried: bool = False) -> None:
         if self._held:
-            reservation.hold(self._name, self._node.name, self._user, self._seconds + MARGIN_SECONDS, self._node.conf)
+            seconds = UNTRIED_SECONDS if untried or self._inherited else self._seconds + MARGIN_SECONDS
+            reservation.hold(self._name, self._node.name, self._user, seconds, self._node.conf)
 
     def _check_reservation(self) -> None:
         """A site's submit plugin may refuse a reservation, or drop it. A job that is never released shows which."""
@@ -98,7 +110,7 @@ class Canary:
             if used.strip() not in ("", self._name):
                 raise HpcError("Slurm takes the reservation out of the job")
         finally:
-            self._cancel_jobs()
+            holding.cancel_jobs(self._node)
 
     def _has_room(self) -> bool:
         node = self._node.again()
@@ -111,7 +123,9 @@ class Canary:
     def release(self) -> None:
         """A hold that stays is no reason to take the scripts back, as it ends by itself."""
         try:
-            if self._held:
+            if self._inherited:
+                self._findings.warn("canary", still_held(self._node))
+            elif self._held:
                 self._held = False
                 reservation.release(self._name, self._node.conf)
         except HpcError as error:
@@ -137,6 +151,8 @@ class Canary:
         if problems:
             words = _slurmd_words(log, offset, started)
             raise HpcError("\n".join([*problems, *(["slurmd says:", *words] if words else [])]))
+        self._inherited = False
+        self.renew()
 
     def _run_job(self) -> List[str]:
         deadline = time.monotonic() + self._seconds
@@ -149,7 +165,7 @@ class Canary:
         # A task epilog that fails leaves the exit status at 0.
         if output.rc != 0 or re.search(r"error: .*task[_-]?(pro|epi)log", output.stderr, re.IGNORECASE):
             problems.append(f"the job ended with status {output.rc} and says:\n{output.words[-2000:]}")
-        if not runtime.wait_until(lambda: not self._jobs(), deadline - time.monotonic(), POLL_SECONDS):
+        if not runtime.wait_until(lambda: not holding.jobs(self._node), deadline - time.monotonic(), POLL_SECONDS):
             problems.append(f"the epilog did not end within {self._seconds} seconds")
         return problems
 
@@ -160,28 +176,9 @@ class Canary:
             f"--{key}={value}" for key, value in (("account", self._account), ("mem", self._memory)) if value
         ]
 
-    def _jobs(self) -> List[str]:
-        return programs.jobs_named(self._name, self._node.conf)
-
     def end_job(self) -> None:
         if self._submitted:
-            self._cancel_jobs()
-
-    def _cancel_jobs(self) -> None:
-        """Cancel our job if it is still there, and end those of its scripts that hang."""
-
-        def ended() -> bool:
-            for job in self._jobs():
-                programs.cancel(job, self._node.conf)
-                _kill_scripts(job)
-            return not self._jobs()
-
-        try:
-            gone = runtime.wait_until(ended, CLEAN_UP_SECONDS, interval=2)
-        except HpcError as error:
-            raise HpcError(f"the job {self._name} may still be in the queue: {error}") from error
-        if not gone:
-            raise HpcError(f"the job {self._name} is cancelled, but has not left the queue")
+            holding.cancel_jobs(self._node)
 
     def resume(self) -> None:
         """With the former scripts back, lift a drain that the new ones caused, or put back one that we lifted."""
@@ -220,16 +217,6 @@ def _restart_slurmd(node: Candidate) -> None:
             os.kill(pid, signal.SIGKILL)
     systemctl.do("start", UNIT)
     restart.await_ready(UNIT, daemon.watch(partial(programs.ping_slurmd, node.conf), MARGIN_SECONDS))
-
-
-def _kill_scripts(job: str) -> None:
-    """End the prolog or epilog that slurmd runs for a job. Each leads a process group."""
-    for parent in processes.daemons() + processes.extern_steps():
-        for pid in processes.children(parent):
-            variables = processes.environment(pid)
-            if f"SLURM_JOB_ID={job}" in variables and retiring.CONTEXTS.intersection(variables):
-                with contextlib.suppress(OSError):
-                    os.killpg(pid, signal.SIGKILL)
 
 
 def _slurmd_words(log: str, offset: int, since: int) -> List[str]:

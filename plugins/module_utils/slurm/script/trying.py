@@ -3,13 +3,14 @@
 """Whether a job has to try the scripts and whether one can, and the steps that follow from that."""
 
 import os
+from functools import partial
 from typing import Any, Dict, List, Mapping, Tuple
 
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
 from .. import programs
 from ..conf import keys
-from . import canary, candidate, patterns
+from . import canary, candidate, holding, patterns
 from .candidate import Candidate
 from .outcome import Outcome
 
@@ -18,9 +19,8 @@ NEEDED, OPTIONAL, USELESS = "needed", "optional", "useless"
 
 def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
     owed = canary.UNTRIED.is_set()
-    if outcome.changes_jobs and not params["canary"]:
-        # The untried scripts give way to ones that another node has tried, or that nobody wants tried.
-        planned.forget(canary.UNTRIED)
+    if owed and not params["canary"]:
+        _plan_without(planned, outcome.changes_jobs, params["probe"], findings)
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
         return
     node, summary = _look(outcome, params, owed)
@@ -37,6 +37,18 @@ def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: F
         planned.result["canary"] = "skipped"
         if wanted:
             _plan_no_job(planned, node, outcome.changes_jobs, findings)
+
+
+def _plan_without(planned: Plan, changing: bool, probe: bool, findings: Findings) -> None:
+    """A job is owed, and this run has no canary."""
+    if changing:
+        # The untried scripts give way to ones that another node has tried, or that nobody wants tried.
+        planned.final.append(Step("release the node", holding.release_left))
+        planned.forget(canary.UNTRIED)
+    elif not probe:
+        node = candidate.this_node()
+        if holding.is_held(node):
+            findings.warn("canary", canary.still_held(node))
 
 
 def _look(outcome: Outcome, params: Mapping[str, Any], owed: bool) -> Tuple[Candidate, Dict[str, Any]]:
@@ -91,6 +103,8 @@ def _plan_job(planned: Plan, job: canary.Canary, node: Candidate, owed: bool) ->
     tried = "; ".join(planned.changes[:10])
     planned.changes += ["the scripts have not passed a canary job"] if owed else []
     work = Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
+    # The long hold is there only while the marker is, so that the next run knows of it.
+    planned.steps.insert(0, Step(f"hold {node.name}", partial(job.renew, untried=True), job.renew))
     planned.owe(canary.UNTRIED, work, Step("resume the node", job.resume))
     planned.steps.insert(0, Step(f"find room for a test job on {node.name}", job.make_room))
     release = Step(f"release {node.name}", job.release)

@@ -12,7 +12,7 @@ from ...change import Plan, Step
 from ...errors import HpcError
 from .. import reservation
 from ..conf import keys
-from . import candidate, retiring
+from . import canary, candidate, holding, retiring
 from .patterns import expand, run_order
 
 UNDO_WAIT_SECONDS = 10
@@ -41,6 +41,9 @@ def plan_undo(plan: Plan, before: Mapping[str, Optional[files.Entry]], patterns:
     plan.result.setdefault("retired", [])
     if scripts or directories:
         plan.final.append(Step("delete the retired scripts", partial(_delete, plan, scripts, directories, patterns)))
+    if canary.UNTRIED.is_set() and plan.changed:
+        # The marker stays, as the former scripts may be untried too.
+        plan.final.append(Step("release the node", holding.release_left))
 
 
 def take_back(paths: Sequence[str], values: Sequence[str]) -> List[str]:
