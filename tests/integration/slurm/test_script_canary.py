@@ -225,3 +225,18 @@ def test_a_node_whose_scripts_run_in_the_job_stays_resumed(cluster):
         assert cluster.apply(hanging, fails=True)["rolled_back"]
         assert cluster.apply(GOOD)["canary"] == "passed"
         assert cluster.head.sh("sleep 20; sinfo -hR") == ""
+
+
+@pytest.mark.soak
+def test_no_script_is_deleted_under_an_epilog_that_a_step_manager_runs(cluster):
+    if cluster.node.sh("slurmd -V").split()[-1] < "24.11":
+        pytest.skip("this Slurm has no PrologFlags=RunInJob")
+    gate = {"20-gate": script("gate", "while [ ! -e /run/gate ]; do /bin/sleep 0.05; done")}
+    with setting(cluster, "PrologFlags=RunInJob SlurmctldParameters=enable_stepmgr"):
+        cluster.apply(declare(epilog={**gate, "10-a": script("epilog")}))
+        submit(cluster, command="true")
+        wait_for(lambda: "gate" in cluster.node.read(TRACE), "the epilog to start")
+        titles, result = cluster.node.sh("pgrep -a slurmstepd"), cluster.apply(declare(epilog=gate, delete_wait=2))
+        cluster.node.sh("touch /run/gate")
+        assert "extern stepmgr]" in titles
+        assert result["retired"] == [f"{ROOT}/epilog.d/10-a"]

@@ -188,7 +188,8 @@ def test_a_daemon_that_dies_under_the_canary_leaves_the_former_scripts(cluster, 
         applying = pool.submit(cluster.apply, arguments, fails=True)
         wait_for(lambda: cluster.node.read(TRACE), "the prolog to start")
         # A slurmctld that forgot this job would use its id again, and slurmd runs the prolog once for each id.
-        saved = 'grep -q "$(squeue -h -o %j)" /var/lib/slurm/slurmctld/job_state'
+        cluster.head.sh(f"sbatch --hold -o /dev/null -J later-{daemon} --wrap true")
+        saved = f"grep -q later-{daemon} /var/lib/slurm/slurmctld/job_state"
         wait_for(lambda: cluster.head.run(saved, check=False).returncode == 0, "the job to be saved")
         host.sh(f"systemctl kill --signal=KILL {daemon}")
         cluster.node.sh("touch /run/gate")

@@ -14,10 +14,14 @@ JOBS, CHANGES = 200, 30
 
 
 def version(number):
-    """Two scripts of each pattern go, two come and one changes. The first to run is slow, to widen the race."""
+    """Two scripts of each pattern go, two come and one changes. That one is slow, to widen the race.
+
+    Every other time, a further script runs first, so that the first to run goes too.
+    """
 
     def pattern(kind):
         passing = {f"{prefix}-{number}": script(kind) for prefix in ("10", "50")}
+        passing.update({f"95-{number:02}": script(kind)} if number % 2 else {})
         return {"90-slow": script(f"slow-{kind}", f"/bin/sleep 0.1 # {number}"), **passing}
 
     tasks = {kind: script(kind, f"# {number}") for kind in ("task_prolog", "task_epilog")}
@@ -55,4 +59,4 @@ def test_no_node_drains_and_no_job_fails(lab):
     assert during_jobs
     assert removed >= CHANGES
     cluster.apply(version(CHANGES))
-    assert cluster.node.sh(f"ls -A {ROOT}/prolog.d").split() == ["10-30", "50-30", "90-slow"]
+    assert cluster.node.sh(f"ls -A {ROOT}/prolog.d").split() == ["10-30", "50-30", "90-slow", "95-29"]
