@@ -110,8 +110,11 @@ def _files(
         held = includes.read_text(path)
         now = includes.follow(text.parse(held, path, Findings()), path, Findings())
         now = gres.records(now) if name == "gres.conf" else now
-        goes = given and held.startswith(text.HEADER)
-        return now, given.lines if given and given.lines else None if fetched else [] if goes else now
+        if given and given.lines:
+            return now, given.lines
+        if fetched:
+            return now, None
+        return now, [] if given and held.startswith(text.HEADER) else now
 
     (old_gres, new_gres), (old_cgroup, new_cgroup) = read("gres.conf"), read("cgroup.conf")
     planned = dict.fromkeys(findings.coming, True)
@@ -144,7 +147,7 @@ def _of_controller(
     return [
         (fault, lambda files: rules.of_daemons(files.lines, files.cgroup, version)),
         (fault, lambda files: own_rules(files if declared else files._replace(gres=None))),
-        (findings.warn, lambda files: _unsent_gres(files, version)),
+        (findings.warn, lambda files: () if declared else _unsent_gres(files, version)),
         (fault, lambda files: _cluster_name(files.lines)),
         (_plugin_report(findings), lambda files: needs.plugins(files.lines, who)),
         (findings.warn, lambda files: needs.plugins(files.lines, {JOB})),
@@ -241,6 +244,6 @@ def _resources(files: Files, node: nodes.Node, version: Optional[keys.Version]) 
     detection, present = gres.detection(own), installed.plugins(setting(files.lines, "plugindir"))
     if detection and version and present:
         method = detection.fields["autodetect"].lower()
-        relied_on = version < keys.DETECTION_MAY_FAIL or any(gres.too_few(files.lines, own, node, version))
+        relied_on = version < keys.DETECTION_MAY_FAIL or any(gres.too_few(own, node, version))
         if relied_on and not any(name[4:] in method for name in present if name.startswith("gpu_")):
             yield Finding(detection.place, f"this Slurm has no plugin for AutoDetect={method}; give each GPU's File")

@@ -31,6 +31,7 @@ MISTAKES = {
     ),
     "range": ("slurmd", "slurm_nodes: [{NodeName: 'n[9-1]'}]", "slurm_nodes[0]", "runs backwards"),
     "stray": ("slurmctld", "slurm_partitions: [{PartitionName: a, Nodes: 'n[1-3]'}]", "slurm_partitions[0]", "n3"),
+    "tres": ("slurmctld", CONFIG % "AccountingStorageTRES: gres/gpu", "slurm_config.AccountingStorageTRES", "slurmdbd"),
     "key": ("slurmd", CONFIG % "SelectTipe: select/linear", "slurm_config.SelectTipe", "did you mean SelectType?"),
     "name": (
         "slurmd",

@@ -94,8 +94,8 @@ def faults(
         yield from (Finding(line.place, message) for line in own for message in _of_line(line))
         for name in sorted(known):
             yield from _together(name, [line for line in own if _value(line, "name").lower() == name])
-        if not detection(own):
-            yield from too_few(lines, own, node, version)
+        if "gpu" in known and not detection(own):
+            yield from too_few(own, node, version)
 
 
 def _of_line(line: Line) -> Iterator[str]:
@@ -122,11 +122,11 @@ def _together(name: str, own: List[Line]) -> Iterator[Finding]:
         yield Finding(own[-1].place, f"a node has {path} twice")
 
 
-def too_few(lines: List[Line], own: List[Line], node: nodes.Node, version: Optional[keys.Version]) -> Iterator[Finding]:
+def too_few(own: List[Line], node: nodes.Node, version: Optional[keys.Version]) -> Iterator[Finding]:
     """Slurm takes slurm.conf's word for other resources, but counts a GPU only if it has a device file."""
     fold = str if version and version >= keys.STRICT_GRES else str.lower
     gpus = [line for line in own if _value(line, "name").lower() == "gpu"]
-    for (name, kind), count in wanted(node).items() if "gpu" in types(lines) else ():
+    for (name, kind), count in wanted(node).items():
         shares = [_number(_value(line, "count") or "1") or 0 for line in own if _value(line, "name").lower() == name]
         if name in _SHARED and shares and sum(shares) < count:
             yield Finding(node.place, f"Gres has {count} of {name}, but gres.conf gives {node.name} {sum(shares)}")
