@@ -13,10 +13,10 @@ from typing import Any, Callable, Dict, List, Optional, Sequence
 from .. import files, values
 from ..change import Plan
 from ..errors import Findings, HpcError
-from ..systemd import systemctl
+from ..systemd import overhear, systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
-from . import programs
+from . import installed, programs
 from .conf import compare, includes, keys, nodes, text
 from .conf.text import Line, setting
 
@@ -56,6 +56,9 @@ def complaints(unit: str, since: float, lines: Sequence[Line] = ()) -> List[str]
         # With %h or %n, a shared directory has the logs of all nodes.
         own = [path for path in paths if len(paths) == 1 or nodes.own_names() & set(re.split(r"[/._-]", path))]
         logged += [line for path in own for line in _logged(path, since)]
+    # With no log file, an older daemon's own lines never reach the journal.
+    if not any("fatal: " in line for line in logged) and (installed.version() or keys.NEWEST) < keys.FULL_RECONFIGURE:
+        logged += overhear.last_words(f"{name}.service")
     found = [words.strip() for line in logged for words in _COMPLAINT.findall(line)]
     telling = sorted(dict.fromkeys(found), key=lambda words: words.startswith("fatal"))
     return [text.without_secrets(words) for words in telling[-QUOTED_LINES:]]

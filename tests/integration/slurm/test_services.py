@@ -129,6 +129,7 @@ def test_a_controller_that_does_not_come_back_gets_its_old_file(cluster):
     result = head.module("slurmctld_service", site({"SlurmctldPort": 22}, wait=20))
     assert (result["failed"], result["rolled_back"], result["changed"]) == (True, True, False), result["msg"]
     assert "exit status 1. Its log says:" in result["msg"]
+    assert "\n  fatal: " in result["msg"]
     assert head.snapshot(*WATCHED) == before
     assert runs_jobs(head, node)
 
