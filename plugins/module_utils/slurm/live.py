@@ -63,10 +63,10 @@ def has_other_text(held: Settings) -> bool:
     return held.get("hash_val", "").startswith("Different")
 
 
-def loaded(held: Settings) -> float:
-    """When the controller last read its files, in whole seconds."""
+def started(held: Settings) -> float:
+    """When the controller started. From 23.11 on, a reconfigure is a start."""
     with contextlib.suppress(ValueError):
-        return time.mktime(time.strptime(held.get("as of", ""), "%Y-%m-%dT%H:%M:%S"))
+        return time.mktime(time.strptime(held.get("boot_time", ""), "%Y-%m-%dT%H:%M:%S"))
     return 0
 
 

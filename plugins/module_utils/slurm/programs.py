@@ -77,9 +77,12 @@ def controllers_up(conf: str) -> List[str]:
 
 
 def loaded_settings(conf: str, seconds: float) -> Dict[str, str]:
-    """The settings of the controller in control, by their keys in lower case, and under "as of" their time."""
-    listing = ask("scontrol", "show", "config", conf=conf, seconds=seconds)
-    pairs = re.findall(r"(?m)^Configuration data (as of) (\S+)", listing) + re.findall(r"(?m)^(\w+) *= (.*)$", listing)
+    """The settings of the controller in control, by their keys in lower case."""
+    output = run("scontrol", "show", "config", conf=conf, seconds=seconds)
+    # It ends with a ping, which fails where SlurmUser has another uid, so its exit status says nothing.
+    pairs = re.findall(r"(?m)^(\w+) *= (.*)$", output.stdout)
+    if not pairs:
+        raise HpcError(f"scontrol failed: {output.words}")
     return {key.lower(): value.strip() for key, value in pairs}
 
 

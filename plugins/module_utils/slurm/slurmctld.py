@@ -61,7 +61,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     if managed:
         daemon.plan_way_to(planned, path, findings)
     _plan_directories(planned, change.new, uid, findings)
-    if _plan_log_file(unit, setting(change.new, "slurmctldlogfile"), uid):
+    if _plan_log_file(unit, change, uid):
         change = change.at_least(RELOAD)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
     for harm in plan_delivery(planned, unit, path, change, params["wait"]):
@@ -206,9 +206,13 @@ def _check_user(unit: Unit, lines: List[Line], uid: int, findings: Findings) -> 
         )
 
 
-def _plan_log_file(unit: Unit, path: str, uid: int) -> bool:
-    """A slurmctld that does not start as root runs on without a log that it cannot open. Say whether it could not."""
-    if not (path.startswith("/") and "%" not in path and values.user_id(unit.state.get("User") or 0, "", Findings())):
+def _plan_log_file(unit: Unit, change: ConfChange, uid: int) -> bool:
+    """slurmctld runs on without a log that it cannot open. Say whether it could not."""
+    path = setting(change.new, "slurmctldlogfile")
+    # One that starts as root makes the file then, but is SlurmUser by the time of a reconfigure.
+    moves = unit.state.active and "slurmctldlogfile" in change.changed_keys
+    as_user = uid and (moves or unit.state.get("User") not in ("", "root", "0"))
+    if not (as_user and path.startswith("/") and "%" not in path):
         return False
     exists = os.path.exists(path)
     nearest = path if exists else os.path.dirname(path)

@@ -3,7 +3,6 @@
 """How a node gets its configuration: a copy of its own, or from the controller."""
 
 import os
-import time
 from functools import partial
 from typing import List, NamedTuple, Optional
 
@@ -12,7 +11,7 @@ from ..change import Plan, Step
 from ..entry import Params
 from ..errors import Findings
 from ..runtime import wait_until
-from ..systemd.restart import NOTHING, RELOAD, RESTART
+from ..systemd.restart import NOTHING, RESTART
 from ..systemd.unit import Unit
 from . import daemon, installed, live
 from .conf import alike, compare, guards, includes, keys, nodes, text
@@ -50,24 +49,10 @@ def plan_conf(unit: Unit, params: Params, site: Declaration) -> NodeConf:
     change = plan_files(plan, site, findings, on_node=True).with_text_of(plan, site.path)
     daemon.plan_way_to(plan, site.path, findings)
     version = change.version or installed.version()
-    unread = _unread(unit, site, change.new) if unit.state.active else []
-    plan.changes += [f"slurmd has not been reloaded since {path} changed" for path in unread]
-    action = change.at_least(RELOAD if unread else NOTHING).action(compare.node_restart_keys(version))
+    action = change.action(compare.node_restart_keys(version))
     # On the controller's own host, or in a shared directory, the files are already new, and only the digest tells.
     digest = _digest(change.new, site, site.path, version)
     return NodeConf(site.path, change.old or includes.load(FETCHED), change.new, action, digest)
-
-
-def _unread(unit: Unit, site: Declaration, lines: List[Line]) -> List[str]:
-    """The files that somebody else wrote since slurmd last read them. A time in the future is ignored."""
-    directory = os.path.dirname(site.path)
-    beside = [os.path.join(directory, name) for name, each in site.beside.items() if each.file.on_nodes]
-    paths = {site.path, *beside, *map(includes.source, lines)} - unit.plan.paths.keys()
-    written = {path: os.path.getmtime(path) for path in paths if os.path.isfile(path)}
-    newer = {path: moment for path, moment in written.items() if unit.state.last_read < moment <= time.time()}
-    # systemd knows nothing of a reconfigure.
-    told = live.loaded(live.settings(site.path, lines)) if newer else 0
-    return sorted(path for path, moment in newer.items() if int(moment) > told)
 
 
 def _digest(lines: List[Line], site: Declaration, path: str, version: Optional[keys.Version]) -> str:
@@ -101,9 +86,15 @@ def _fetched(plan: Plan, declaration: Declaration, running: bool, findings: Find
     cut_off = running and old and compare.changed_keys(old, wanted) & keys.REJOIN.keys()
     action = RESTART if cut_off else _catch_up(plan, declaration, findings) if running and old else NOTHING
     # A restart for settings that have not arrived would be of no use, and would leave none due when they do.
-    lines = _as_fetched() if action is None else wanted
-    digest = _digest(lines, declaration, FETCHED, version)
-    return NodeConf(FETCHED, old or includes.load(path), lines, action or NOTHING, digest)
+    there = _as_arrived(declaration) if action is None else declaration
+    digest = _digest(there.lines, there, FETCHED, version)
+    return NodeConf(FETCHED, old or includes.load(path), there.lines, action or NOTHING, digest)
+
+
+def _as_arrived(site: Declaration) -> Declaration:
+    found = {name: includes.read_text(os.path.join(os.path.dirname(FETCHED), name)) for name in _outdated(site)}
+    beside = {name: each._replace(text=found.get(name, each.text)) for name, each in site.beside.items()}
+    return site._replace(lines=_as_fetched(), beside=beside)
 
 
 def _as_fetched() -> List[Line]:
@@ -133,8 +124,8 @@ def _catch_up(plan: Plan, site: Declaration, findings: Findings) -> Optional[str
         return NOTHING
     phrase = f"slurmd's fetched {' and '.join(names)} is not as declared"
     held = live.settings(FETCHED, includes.load(FETCHED))
-    # The controller tells only of slurm.conf. It reads the other files together with that.
-    if live.has_other_text(held) or ("slurm.conf" not in names and os.path.getmtime(FETCHED) < live.loaded(held)):
+    # The controller tells only of slurm.conf. It reads the other files when it starts.
+    if live.has_other_text(held) or ("slurm.conf" not in names and os.path.getmtime(FETCHED) < live.started(held)):
         plan.changes.append(phrase)
         plan.final.append(Step("read what slurmd fetched", partial(_read_back, plan, site, findings), quiet=True))
         return RESTART

@@ -15,8 +15,7 @@ from .unitfile import LARGEST
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User,"
-    "StateChangeTimestampMonotonic"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
@@ -93,11 +92,6 @@ class State(NamedTuple):
         """When it last started, in seconds since the epoch. Only the monotonic stamps are exact on every version."""
         stamps = (self.get(f"{event}TimestampMonotonic") for event in ("InactiveExit", "ExecMainStart"))
         return _wall_clock(max(int(stamp or 0) for stamp in stamps))
-
-    @property
-    def last_read(self) -> float:
-        """When a running unit last started or was reloaded."""
-        return max(self.started, _wall_clock(int(self.get("StateChangeTimestampMonotonic") or 0)))
 
 
 def _wall_clock(monotonic_microseconds: int) -> float:

@@ -124,7 +124,6 @@ def test_a_failure_quotes_the_daemons_log(cluster, log):
     converge(head, node, {"SlurmctldLogFile": log})
     broken = site({"JobSubmitPlugins": "lua", "SlurmctldLogFile": log}, files={"job_submit.lua": "not lua"}, wait=20)
     result = head.module("slurmctld_service", broken)
-    print(result)
     assert result["rolled_back"], result
     assert "job_submit.lua:1" in result["msg"].partition("Its log says:")[2]
     assert runs_jobs(head, node)
@@ -259,25 +258,33 @@ def test_a_file_that_is_still_its_packages_is_set_aside_unasked(cluster):
 
 
 @soak
-def test_a_node_with_its_own_files_is_told_of_an_included_file(cluster):
+def test_a_changed_included_file_reaches_the_controller_and_the_node(cluster):
     head, node = cluster
-    config = {"Include": "site.conf"}
-    result = ok(head.module("slurmctld_service", site(config), check=True))
+    included = site({"Include": "site.conf"})
+    result = ok(head.module("slurmctld_service", included, check=True))
     assert result["warnings"] == ["slurm_config.Include: the included file /etc/slurm/site.conf is not on this host"]
-    for host in cluster:
-        host.write("/etc/slurm/site.conf", "KillWait=36\n")
-    ok(head.module("slurmctld_service", site(config)))
-    own = site(config, configless=False)
-    ok(node.module("slurmd_service", own))
-    for by_hand in (True, False):
-        head.sh("sleep 1.1")
-        for host in cluster:
-            host.write("/etc/slurm/site.conf", f"KillWait={next(NUMBERS)}\n")
-        head.sh("scontrol reconfigure" if by_hand else "true")
-        result = ok(node.module("slurmd_service", own))
-        assert (result["restarted"], result["reconfigured"]) == (False, not by_hand)
-        assert not ok(node.module("slurmd_service", own))["changed"]
-        assert ok(head.module("slurmctld_service", site(config)))["reconfigured"] != by_hand
+    for value in (36, 37):
+        head.write("/etc/slurm/site.conf", f"KillWait={value}\n")
+        result = ok(head.module("slurmctld_service", included))
+        assert (result["restarted"], result["reconfigured"]) == (False, True)
+        assert not ok(head.module("slurmctld_service", included))["changed"]
+        assert not ok(node.module("slurmd_service", included))["changed"]
+        assert node.read("/run/slurm/conf/site.conf") == f"KillWait={value}\n"
+
+
+@soak
+@pytest.mark.parametrize("name", ["site.conf", "cgroup.conf"])
+def test_a_node_that_missed_another_file_fetches_it_again(cluster, name):
+    head, node = cluster
+    declared = site({"Include": "site.conf"}, cgroup={"AllowedRAMSpace": 101})
+    head.write("/etc/slurm/site.conf", "KillWait=38\n")
+    ok(head.module("slurmctld_service", declared))
+    ok(node.module("slurmd_service", declared))
+    wanted = node.read(f"/run/slurm/conf/{name}")
+    node.sh(f"cd /run/slurm/conf; sed -i 's/=38/=39/; s/=101/=102/' {name}; touch -d '1 hour ago' *")
+    assert ok(node.module("slurmd_service", declared))["restarted"]
+    assert node.read(f"/run/slurm/conf/{name}") == wanted
+    assert not ok(node.module("slurmd_service", declared))["changed"]
 
 
 @soak
@@ -308,7 +315,6 @@ def test_a_change_reaches_the_backup_that_is_in_control(cluster):
 
     ok(head.module("slurmctld_service", pair()))
     alone = backup.module("slurmctld_service", pair())
-    print(alone)
     assert "StateSaveLocation" in alone.get("msg", "") + str(alone["warnings"])
     head.sh("systemctl stop slurmctld")
     # Test hosts share no file system.
