@@ -1,78 +1,16 @@
 ---
-# The roles of site.yml, in check mode whatever the command line says. No host's failure ends the run.
-- name: Find the hosts that answer
-  hosts: slurmctld:slurmd:pbsserver:amd_gpu
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
-  tasks:
-    - name: Make contact, so that a dead host costs one timeout only
-      ansible.builtin.ping:
-      register: __drift_contact
-      ignore_errors: true
-
-- name: Preview munge
-  hosts: slurmctld:slurmd
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
+# The survey of site.yml, which changes nothing, and a report. No host's failure ends the run.
+- name: Survey the PBS servers and GPU nodes
+  ansible.builtin.import_playbook: _preview.yml
   vars:
-    __drift_role: munge
-  tasks:
-    - name: Preview the role
-      ansible.builtin.import_tasks: tasks/drift_role.yml
+    __batchyard_drift: true
 
-- name: Preview the Slurm controllers
-  hosts: slurmctld
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
+- name: Survey the Slurm hosts
+  ansible.builtin.import_playbook: _stage.yml
   vars:
-    __drift_role: slurmctld
-    # A full run puts the scripts on every node first.
-    slurmctld_scripts_on: "{{ groups.slurmd | default([]) }}"
-  tasks:
-    - name: Preview the role
-      ansible.builtin.import_tasks: tasks/drift_role.yml
-
-- name: Preview the Slurm nodes
-  hosts: slurmd
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
-  vars:
-    __drift_role: slurmd
-  tasks:
-    - name: Preview the role
-      ansible.builtin.import_tasks: tasks/drift_role.yml
-
-- name: Preview the PBS servers
-  hosts: pbsserver
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
-  vars:
-    __drift_role: pbsserver
-  tasks:
-    - name: Preview the role
-      ansible.builtin.import_tasks: tasks/drift_role.yml
-
-- name: Preview the GPU nodes
-  hosts: amd_gpu
-  become: true
-  gather_facts: false
-  check_mode: true
-  ignore_unreachable: true
-  vars:
-    __drift_role: amd_k8s_device_plugin
-  tasks:
-    - name: Preview the role
-      ansible.builtin.import_tasks: tasks/drift_role.yml
+    __batchyard_stage: survey
+    __batchyard_title: Survey the Slurm hosts
+    __batchyard_drift: true
 
 # localhost is named so that an empty inventory fails, and all so that the play also has a host under --limit.
 # Only the first host runs it.

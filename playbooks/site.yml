@@ -1,19 +1,24 @@
 ---
-# With a wrong -i, every play below would be skipped, and the run would succeed. Otherwise this play has no host.
-- name: Refuse an inventory that has none of our hosts
-  hosts: "{{ '!all' if groups.slurmctld | default([]) or groups.slurmd | default([])
-    or groups.pbsserver | default([]) or groups.amd_gpu | default([]) else 'localhost' }}"
-  gather_facts: false
-  tasks:
-    - name: Name the groups
-      ansible.builtin.fail:
-        msg: No host is in any of the groups amd_gpu, pbsserver, slurmctld, slurmd. Check -i.
+- name: Survey the PBS servers and GPU nodes
+  ansible.builtin.import_playbook: _preview.yml
 
-- name: Slurm
-  ansible.builtin.import_playbook: slurm.yml
+- name: Survey, change and prove the Slurm cluster
+  ansible.builtin.import_playbook: _slurm.yml
 
-- name: PBS
-  ansible.builtin.import_playbook: pbs.yml
+- name: Change the PBS servers
+  ansible.builtin.import_playbook: _role.yml
+  vars:
+    __batchyard_stage: pbsserver
+    __batchyard_title: Change the PBS servers
 
-- name: AMD GPUs
-  ansible.builtin.import_playbook: amd_gpu.yml
+- name: Change the GPU nodes, in growing batches
+  ansible.builtin.import_playbook: _role.yml
+  vars:
+    __batchyard_stage: amd_k8s_device_plugin
+    __batchyard_title: Change the GPU nodes, in growing batches
+
+- name: Sum up
+  ansible.builtin.import_playbook: _summary.yml
+  vars:
+    # With a wrong -i, every play would be skipped, and the run would succeed.
+    __batchyard_need_hosts: true

@@ -60,7 +60,7 @@ def of_kind(kind: str) -> dict[str, Entry]:
 
 
 def playbooks() -> list[str]:
-    return sorted(path.stem for path in REPOSITORY.glob("playbooks/*.yml"))
+    return sorted(path.stem for path in REPOSITORY.glob("playbooks/[!_]*.yml"))
 
 
 def walk(fields: Doc | None, prefix: str = "") -> Iterator[tuple[str, Doc]]:

@@ -11,6 +11,7 @@ from collections.abc import Container, Iterable, Iterator
 import yaml
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.oar import options as oarprint
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import validation
 from tools import REPOSITORY, catalog
 
 SNAPSHOT = REPOSITORY / "tests/data/interface.txt"
@@ -39,7 +40,8 @@ def describe(entry: catalog.Entry, left_out: Container[str] = ()) -> Iterator[st
 def playbook_variables() -> set[str]:
     """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
     texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
-    return set(re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts)))
+    defaulted = re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts))
+    return {*defaulted, *validation.PLAYBOOK_VARIABLES}
 
 
 def current() -> set[str]:

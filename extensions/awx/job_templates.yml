@@ -10,7 +10,7 @@ batchyard_awx_job_templates:
     ask_limit_on_launch: true
     questions:
       - variable: slurmd_canary_on_busy
-        question_name: Try changed scripts on a busy node if none is idle?
+        question_name: If no node has a free CPU, hold one to try changed scripts?
         question_description: Leave it unanswered to do as the inventory says.
         type: multiplechoice
         choices: ["false", "true"]

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Folds what the roles registered on many hosts into one report, on the controller."""
+"""Folds the survey of many hosts into one report, on the control node."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,9 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils.fleet import drift, roles
+from ..plugin_utils.cluster import drift
+from ..plugin_utils.cluster.journal import Journal
+from ..plugin_utils.fleet import roles
 
 ARGUMENTS = {"json": {"type": "path"}}
 
@@ -21,11 +23,12 @@ class ActionModule(ActionBase):
     def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
         super().run(tmp, task_vars)
         path = self.validate_argument_spec(ARGUMENTS)[1]["json"]  # type: ignore[no-untyped-call]
-        context = task_vars or {}
-        report = drift.report({host: context["hostvars"].raw_get(host) for host in context["ansible_play_hosts_all"]})
+        journal = Journal()
+        report = drift.report(journal.survey())
+        journal.forget()
         if not report["counts"]["hosts"]:
             raise AnsibleActionFail(roles.NO_HOSTS)
-        Display().display("\n".join([*drift.table(report), drift.summary(report)]))
+        Display().display("\n".join(drift.lines(report)))
         if path:
             try:
                 Path(path).parent.mkdir(parents=True, exist_ok=True)

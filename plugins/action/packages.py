@@ -17,9 +17,6 @@ class ActionModule(packages.Action):
         changes = [f"package {name} is {'missing' if wanted else 'not wanted'}" for name in names]
         if not names or self._task.check_mode:  # apt cannot preview on a bare host.
             return {"changed": bool(names), "changes": changes}
-        arguments = {"name": names, "state": given["state"], "update_cache": wanted}
-        # Debian would start a daemon before it has its configuration.
-        arguments.update({"policy_rc_d": 101} if wanted and found["manager"] == "apt" else {})
-        done = self._execute_module(f"ansible.legacy.{found['manager']}", arguments, task_vars=task_vars)
+        done = self.change(found["manager"], names, given["state"], task_vars)
         self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
         return {**done, "changes": changes}

@@ -92,11 +92,11 @@ class Plan:
 
 
 class ApplyFailed(HpcError):
-    """A step failed. ``left`` names what is not as it was before the run."""
+    """A step failed. ``left`` names what is not as it was before the task."""
 
-    def __init__(self, message: str, left: List[str]) -> None:
-        super().__init__(message)
-        self.left = left
+    def __init__(self, cause: str, outcome: str, left: List[str]) -> None:
+        super().__init__(f"{cause}\n{outcome}")
+        self.cause, self.left = cause, left
 
 
 def apply(plan: Plan) -> bool:
@@ -112,21 +112,27 @@ def apply(plan: Plan) -> bool:
             changed |= step.do() is not False and not step.quiet
         except Exception as error:
             left = [f"still to do: {rest.what}" for rest in plan.final[count:]]
-            message = f"{_failure(step, error)}\nThe rest of the change stays in place; " + "; ".join(left)
-            raise ApplyFailed(message, left) from error
+            outcome = "The rest of the change stays in place; " + "; ".join(left)
+            raise ApplyFailed(_failure(step, error), outcome, left) from error
     return changed
 
 
 def _undo(steps: List[Step], recovery: List[Step], cause: str) -> ApplyFailed:
     undoing = [Step(f"undo '{step.what}'", step.undo) for step in reversed(steps) if step.undo]
-    left = []
-    for step in undoing + recovery:
+    left = attempt(undoing + recovery)
+    outcome = "The undo was incomplete:\n" + "\n".join(left) if left else "This task's changes are undone."
+    return ApplyFailed(cause, outcome, left)
+
+
+def attempt(steps: List[Step]) -> List[str]:
+    """Run every step, whatever becomes of the others, and return the failures."""
+    failures = []
+    for step in steps:
         try:
             step.do()
         except Exception as error:
-            left.append(_failure(step, error))
-    outcome = "The undo was incomplete:\n" + "\n".join(left) if left else "Everything is as it was before."
-    return ApplyFailed(f"{cause}\n{outcome}", left)
+            failures.append(_failure(step, error))
+    return failures
 
 
 def _failure(step: Step, error: Exception) -> str:

@@ -23,6 +23,8 @@ class Role(NamedTuple):
     #: Its entries in the checks that need no host, and what is left to the host.
     checks: Tuple[str, ...] = ()
     only_a_host: str = ""
+    #: What it installs unless told otherwise, for each family of systems.
+    packages: Mapping[str, Tuple[str, ...]] = {}
 
     @property
     def groups(self) -> List[str]:
@@ -36,7 +38,7 @@ class Role(NamedTuple):
 
 
 _ROWS = (
-    Role("munge", "", "munge", checks=("munge",)),
+    Role("munge", "", "munge", checks=("munge",), packages={"debian": ("munge",), "redhat": ("munge",)}),
     Role(
         "slurmctld",
         "slurmctld",
@@ -46,6 +48,7 @@ _ROWS = (
         variables=SLURM_SITE,
         checks=("slurm_files", "slurmctld_scripts", "slurmctld"),
         only_a_host="what its Slurm version accepts, plugins, included files, users, and whether a change is safe now",
+        packages={"debian": ("slurmctld", "slurm-client"), "redhat": ("slurm", "slurm-slurmctld")},
     ),
     Role(
         "slurmd",
@@ -56,6 +59,7 @@ _ROWS = (
         variables={**SLURM_SITE, "group": "slurmd_user_group", "scripts": "slurmd_extra_scripts"},
         checks=("slurm_files", "slurmd_scripts", "slurmd"),
         only_a_host="node names and hardware, the scripts' interpreters, systemd's limits, and whether jobs run",
+        packages={"debian": ("slurmd", "slurm-client"), "redhat": ("slurm", "slurm-slurmd")},
     ),
     Role(
         "pbsserver",

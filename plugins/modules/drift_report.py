@@ -7,7 +7,7 @@ short_description: (internal) Fold what the roles would change on many hosts int
 version_added: 1.0.0
 description:
   - The last step of the playbook C(batchyard.hpc.drift), and of no use without its other plays. Run it once in a play.
-  - It reads what the roles registered in check mode, on the controller, and prints a table.
+  - It reads the survey of those plays, on the control node, and prints a table.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:

@@ -54,3 +54,9 @@ class Action(ActionBase):
         }
         output = self._low_level_execute_command(question(wanted), sudoable=False)  # type: ignore[no-untyped-call]
         return given, answer(wanted, output["stdout"])
+
+    def change(self, manager: str, names: List[str], state: str, task_vars: Optional[Dict[str, Any]]) -> Dict[str, Any]:
+        arguments = {"name": names, "state": state, "update_cache": state == "present"}
+        # Debian would start a daemon before it has its configuration.
+        arguments.update({"policy_rc_d": 101} if state == "present" and manager == "apt" else {})
+        return dict(self._execute_module(f"ansible.legacy.{manager}", arguments, task_vars=task_vars))

@@ -8,7 +8,7 @@ import re
 import shutil
 import time
 from functools import partial
-from typing import Any, Callable, Dict, List, Optional, Sequence
+from typing import Any, Callable, Dict, List, Optional, Sequence, Set, Tuple
 
 from .. import files, values
 from ..change import Plan
@@ -117,9 +117,14 @@ def facts(old: List[Line], new: List[Line], unit: Unit) -> Dict[str, Any]:
         "running": unit.state.active,
         "configured": bool(old),
         "conf_changes": bool(changed),
+        "names_other_scripts": bool(old and _scripts(new) - _scripts(old)),
         "cuts_off": sorted(keys.REJOIN[key] for key in changed if old and key in keys.REJOIN),
         "slurm_user": [user, None if unknown.faults else uid],
     }
+
+
+def _scripts(lines: List[Line]) -> Set[Tuple[str, str]]:
+    return {(line.key, line.value) for line in lines if line.key in {*keys.NODE_SCRIPTS, *keys.CONTROLLER_SCRIPTS}}
 
 
 def site_written(path: str, findings: Findings) -> List[Line]:

@@ -54,7 +54,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     new_key = key is not None and (current is None or current.content != key)
     if new_key and current and not params["force"]:
         _guard_key_in_use(findings)
-    outcome = unit.keep_running(new_key, watch=Watch(ready=_round_trip, seconds=30, settle=0))
+    outcome = unit.keep_running(new_key, watch=WATCH)
     planned.result["restarted"] = outcome.restarted
     return planned
 
@@ -76,3 +76,6 @@ def _round_trip() -> Optional[str]:
     if output.rc == 0:
         output = commands.run([commands.find("unmunge") or "unmunge"], stdin=output.stdout)
     return output.words if output.rc else None
+
+
+WATCH = Watch(ready=_round_trip, seconds=30, settle=0)

@@ -34,7 +34,13 @@ class Closure(NamedTuple):
 
 class NodeState(NamedTuple):
     closure: Closure
-    busy: bool
+    #: Every word of its state, and the record's other ``Name=value`` pairs.
+    flags: FrozenSet[str]
+    fields: Dict[str, str]
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.flags & WITH_JOBS)
 
 
 def parse_nodes(listing: str) -> Dict[str, NodeState]:
@@ -48,7 +54,8 @@ def parse_nodes(listing: str) -> Dict[str, NodeState]:
         flags = frozenset(re.findall(r"[A-Z_]+", state.group(1)))
         text = "".join(reason.groups()).replace("\n" + " " * 10, "\n") if reason else ""
         closure = Closure(flags & OUT_OF_SERVICE, text) if flags & OUT_OF_SERVICE else Closure()
-        nodes[name] = NodeState(closure, bool(flags & WITH_JOBS))
+        # The first of a name counts, since free text, such as the reason, comes last.
+        nodes[name] = NodeState(closure, flags, dict(re.findall(r"(?<!\S)(\w+)=(\S*)", record)[::-1]))
     return nodes
 
 

@@ -26,3 +26,8 @@ def undefined(message: str) -> str:
     """The part of a message that names an undefined variable or key, or nothing."""
     found = _UNDEFINED.search(message)
     return re.sub(r"^has", "a value has", found.group()) if found else ""
+
+
+def why_lost(message: str) -> str:
+    """What comes before the last colon names the host, and would keep it from folding with the others."""
+    return message.strip().rpartition(": ")[2] or "no answer"

@@ -2,9 +2,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Templating the variables of many hosts, each only once for all the hosts on which it must come out the same."""
 
+import fcntl
+import hashlib
 import json
 import re
-from typing import Any, Dict, FrozenSet, Iterator, Mapping, NamedTuple, Pattern, Set, Tuple
+from pathlib import Path
+from typing import Any, Dict, FrozenSet, Iterator, Mapping, NamedTuple, Optional, Pattern, Set, Tuple
 
 from ansible.template import Templar
 
@@ -17,6 +20,8 @@ WORDS = re.compile(r"\w+")
 NAMES = re.compile(rf"""(?<![\w.'"])\w+|\b(?:{"|".join(INDIRECT)})\b""")
 #: What ``omit`` gives before ansible-core 2.19.
 OMITTED = "__omit_place_holder__"
+#: Sites build these from every host's variables. They hold no secret, so they may be kept in a file.
+SHARED = ("slurm_nodes", "slurm_partitions", "slurm_gres")
 
 Variables = Mapping[str, Any]
 
@@ -37,16 +42,38 @@ class Value(NamedTuple):
 
 
 class Renderer:
-    """Hosts that get a variable from one group hold the very same object, so its identity stands for its content."""
+    """Hosts that get a variable from one group hold the very same object, so its identity stands for its content.
 
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
+    ``shared`` is a directory through which Ansible's forks spare one another the values that read ``hostvars``.
+    """
+
+    def __init__(self, loader: Any, shared: Optional[Path] = None) -> None:
+        self._loader, self._shared = loader, shared
         # Each entry keeps its object alive, so that no other takes over the id.
         self._found: Dict[Tuple[int, Pattern[str]], Tuple[Any, FrozenSet[str]]] = {}
         self._rendered: Dict[Tuple[Tuple[str, int], ...], Tuple[str, Dict[str, Tuple[Any, str]]]] = {}
 
     def value(self, name: str, variables: Variables) -> Value:
+        if _is_plain(variables[name]):
+            return Value(json.dumps(variables[name]))
         needed = self._needs(variables[name], variables, NAMES)
+        if not (self._shared and name in SHARED and "hostvars" in needed):
+            return self._value(name, variables, needed)
+        inputs = [
+            (each, variables[each]) for each in sorted({name, *needed} - {"hostvars", "groups"}) if each in variables
+        ]
+        self._shared.mkdir(parents=True, exist_ok=True)
+        with open(
+            self._shared / hashlib.sha256(repr((name, inputs)).encode()).hexdigest(), "a+", encoding="ascii"
+        ) as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            known = file.read()
+            value = Value(known) if known else self._value(name, variables, needed)
+            file.write("" if known or value.gaps else value.text)
+        return value
+
+    def _value(self, name: str, variables: Variables, needed: Set[str]) -> Value:
         key = tuple((each, id(variables[each])) for each in (name, *sorted(needed)) if each in variables)
         if key not in self._rendered:
             templar = Templar(loader=self._loader, variables={**variables, "vars": variables})
@@ -90,6 +117,14 @@ def _render(raw: Any, place: str, templar: Templar, failures: Dict[str, Tuple[An
         return [_render(item, f"{place}[{index}]", templar, failures) for index, item in enumerate(raw)]
     parts = {str(key): _render(item, f"{place}.{key}", templar, failures) for key, item in raw.items()}
     return _without_omitted({key: part for key, part in parts.items() if part is not None})
+
+
+def _is_plain(raw: Any) -> bool:
+    if isinstance(raw, dict):
+        return all(isinstance(key, str) and _is_plain(key) and _is_plain(item) for key, item in raw.items())
+    if isinstance(raw, list):
+        return all(map(_is_plain, raw))
+    return not re.search(r"\{[{%#]", raw) if isinstance(raw, str) else isinstance(raw, (int, float, type(None)))
 
 
 def _templates(raw: Any) -> Iterator[str]:

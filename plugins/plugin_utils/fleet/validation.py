@@ -5,6 +5,7 @@
 import fnmatch
 import json
 import re
+import shlex
 from pathlib import Path
 from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Set, Tuple
 
@@ -19,7 +20,11 @@ from .templating import Renderer, Value, Variables
 
 FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not judged"
 #: The playbooks' own variables that a site keeps in its inventory.
-PLAYBOOK_VARIABLES = ("amd_gpu_batches",)
+PLAYBOOK_VARIABLES: Dict[str, Dict[str, Any]] = {
+    "amd_gpu_batches": {"type": "raw"},
+    "slurm_trial": {"type": "bool", "default": True},
+    "slurm_trial_options": {"type": "raw", "default": []},
+}
 
 Verdict = Tuple[str, Finding]
 
@@ -61,6 +66,7 @@ class Validation:
         given = [name for name in variables if name in self._known and not self._is_ignored(name)]
         self._placement.add_variables(host, own, given)
         verdicts = list(self._misspelt(variables))
+        verdicts += playbook_variables(variables, self._renderer)[1]
         for role in own:
             verdicts += self._judge(host, role, {**role.defaults, **variables}, tuple(directories))
         for verdict in verdicts:
@@ -136,6 +142,23 @@ def argument(name: str, value: Value, spec: Mapping[str, Any]) -> Argument:
     data = spec.get("default") if name in places else specs.converted(json.loads(value.text), spec, name, found)
     verdicts += [(FAULT, fault) for fault in found.faults if not places]
     return Argument(json.loads(json.dumps(data)), (name,) if found.faults else places, tuple(verdicts))
+
+
+def playbook_variables(variables: Variables, renderer: Renderer) -> Tuple[Dict[str, Any], List[Verdict]]:
+    given: Dict[str, Any] = {name: spec.get("default") for name, spec in PLAYBOOK_VARIABLES.items()}
+    verdicts: List[Verdict] = []
+    for name in (name for name in PLAYBOOK_VARIABLES if name in variables):
+        value = renderer.value(name, variables)
+        if value.gaps or value.text not in ('""', "null"):  # A survey's blank answer leaves the default.
+            given[name], _, found = argument(name, value, PLAYBOOK_VARIABLES[name])
+            verdicts += found
+    options, given["slurm_trial_options"] = given["slurm_trial_options"], []
+    try:
+        for option in options if isinstance(options, list) else [options]:
+            given["slurm_trial_options"] += shlex.split(option)
+    except (ValueError, AttributeError):
+        verdicts.append((FAULT, Finding("slurm_trial_options", "expected sbatch's options, with each quote closed")))
+    return given, verdicts
 
 
 def _run(check: str, given: Inputs) -> Tuple[Any, List[Verdict]]:

@@ -176,7 +176,9 @@ argument_specs:
         description: The job's account.
         type: str
       slurmd_canary_user:
-        description: Who submits the job. If empty, root. An ordinary user is the better test of task scripts.
+        description: >-
+          Who submits that job and the playbook's trial job. If empty, root submits the one and C(nobody) the other. An
+          ordinary user is the better test.
         type: str
   install:
     short_description: Only install Slurm, for a playbook that takes the role's steps apart

@@ -160,7 +160,7 @@ OLD_NODE_RESTART = _names("""
 OLD_CONTROLLER_RESTART = _names("""
     AccountingStorageEnforce AccountingStorageHost AccountingStoragePort AccountingStorageTRES AccountingStorageType
     AcctGatherFilesystemType AcctGatherInfinibandType AcctGatherInterconnectType AuthAltParameters AuthAltTypes
-    BurstBufferType ExtSensorsType FrontendName JobCompType JobSubmitPlugins MaxJobCount MCSPlugin NodeFeaturesPlugins
-    PowerPlugin PreemptType PrioritySiteFactorPlugin PriorityType RoutePlugin SchedulerType SelectTypeParameters
-    SlurmctldParameters SlurmctldPlugstack
+    BurstBufferType EpilogSlurmctld ExtSensorsType FrontendName JobCompType JobSubmitPlugins MaxJobCount MCSPlugin
+    NodeFeaturesPlugins PowerPlugin PreemptType PrioritySiteFactorPlugin PriorityType PrologSlurmctld RoutePlugin
+    SchedulerType SelectTypeParameters SlurmctldParameters SlurmctldPlugstack
 """)

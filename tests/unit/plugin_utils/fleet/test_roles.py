@@ -4,6 +4,7 @@ import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster import work
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import checks, roles
 
 PLAYBOOKS = roles.DIRECTORY.parent / "playbooks"
@@ -14,10 +15,15 @@ SILENT = {
 }
 
 
-def plays(name):
+def stages(name, stage=None):
+    found = []
     for play in yaml.safe_load((PLAYBOOKS / name).read_text()):
         imported = play.get("ansible.builtin.import_playbook")
-        yield from plays(imported) if imported else [play]
+        if imported:
+            found += stages(imported, play.get("vars", {}).get("__batchyard_stage"))
+        elif "cluster_stage" in play["hosts"]:
+            found.append(stage or "preview")
+    return found
 
 
 def tasks(listed):
@@ -26,18 +32,14 @@ def tasks(listed):
         yield from tasks(task.get("block", []) + task.get("rescue", []) + task.get("always", []))
 
 
-def test_every_role_goes_to_the_same_groups_everywhere():
-    wanted = {(role, group) for role, row in roles.ROLES.items() for group in row.groups}
-    site = set()
-    for play in (play for play in plays("site.yml") if "{{" not in play["hosts"]):
-        names = [role["role"] if isinstance(role, dict) else role for role in play.get("roles", [])]
-        names += [task.get("ansible.builtin.import_role", {}).get("name") for task in tasks(play.get("tasks", []))]
-        site |= {(name.rpartition(".")[2], group) for name in names if name for group in play["hosts"].split(":")}
-    previews = [play for play in plays("drift.yml") if "__drift_role" in play.get("vars", {})]
-    assert site == wanted
-    assert {(play["vars"]["__drift_role"], group) for play in previews for group in play["hosts"].split(":")} == wanted
-    assert all(play["check_mode"] for play in previews)
-    assert set(next(plays("drift.yml"))["hosts"].split(":")) == set(roles.GROUPS)
+def test_site_and_drift_survey_every_role_and_site_has_a_play_for_each_stage():
+    assert {role for names in work.SURVEYED.values() for role in names} == {
+        role for role, row in roles.ROLES.items() if row.group
+    }
+    slurm = ["survey", "packages", "keys", "scripts", "daemons", "undo", "undo_keys", "finish"]
+    assert stages("slurm.yml") == slurm
+    assert stages("site.yml") == ["preview", *slurm, *work.SURVEYED["preview"]]
+    assert stages("drift.yml") == list(work.SURVEYED)
 
 
 def test_the_table_has_every_role_with_its_checks_and_its_variables_prefixes():

@@ -282,7 +282,7 @@ def test_a_failed_write_undoes_everything(prolog, root, monkeypatch, failing):
         put(path, entry)
 
     monkeypatch.setattr(files, "put", faulty)
-    with pytest.raises(ApplyFailed, match="Input/output error\nEverything is as it was"):
+    with pytest.raises(ApplyFailed, match="Input/output error\nThis task's changes are undone"):
         prolog(files={"01-new": script(), "05-new": script(), "10-a": script("new")}, backup=True)
     assert trees.read(root) == before
 

@@ -1,14 +1,13 @@
 ---
-- name: Preview a role on the hosts that answer
-  when: __drift_contact.ping is defined
+- name: Run a role, and let the run go on if it fails
   block:
-    - name: Preview the role
-      ansible.builtin.import_role:
-        name: "batchyard.hpc.{{ __drift_role }}"
+    - name: Run the role
+      ansible.builtin.include_role:
+        name: "batchyard.hpc.{{ __batchyard_role }}"
   rescue:
-    - name: Keep the refusal for the report  # noqa: var-naming[no-jinja]
+    - name: Keep the failure for the report  # noqa: var-naming[no-jinja]
       ansible.builtin.set_fact:
-        "__drift_refusal_{{ __drift_role }}":
+        "__batchyard_failure_{{ __batchyard_role }}":
           failed: true
           msg: "{{ ansible_failed_result.msg | default('') }}"
           module_stderr: "{{ ansible_failed_result.module_stderr | default('') }}"

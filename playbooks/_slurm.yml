@@ -1,0 +1,49 @@
+---
+# After the survey, a stage has only the hosts that need it. The proof follows the last one that has any.
+- name: Survey the Slurm hosts
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: survey
+    __batchyard_title: Survey the Slurm hosts
+
+- name: Install the missing packages
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: packages
+    __batchyard_title: Install the missing packages
+
+- name: Change the keys
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: keys
+    __batchyard_title: Change the keys
+
+- name: Change the scripts, canaries first
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: scripts
+    __batchyard_title: Change the scripts, canaries first
+
+- name: Change the controllers, then the nodes
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: daemons
+    __batchyard_title: Change the controllers, then the nodes
+
+- name: After a failure, undo the daemons and scripts
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: undo
+    __batchyard_title: After a failure, undo the daemons and scripts
+
+- name: After a failure, undo the keys
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: undo_keys
+    __batchyard_title: After a failure, undo the keys
+
+- name: Drop the restore points
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: finish
+    __batchyard_title: Drop the restore points

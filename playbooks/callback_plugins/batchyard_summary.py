@@ -1,0 +1,34 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+name: batchyard_summary
+type: aggregate
+short_description: Print the summary of batchyard.hpc's playbooks after Ansible's recap
+description:
+  - Ansible finds it beside those playbooks, so it needs no setting.
+"""
+
+import os
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.callback import CallbackBase
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "batchyard_summary"
+    CALLBACK_NEEDS_ENABLED = False
+
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        # The task that makes the summary runs in a child of this process, and otherwise prints it itself.
+        os.environ["BATCHYARD_SUMMARY_CALLBACK"] = str(os.getpid())
+
+    def v2_playbook_on_stats(self, stats: Any) -> None:
+        report = stats.custom.get("_run", {}).get("site_report")
+        if isinstance(report, dict) and "lines" in report:
+            # A program may be reading the standard output.
+            apart = "json" in constants.DEFAULT_STDOUT_CALLBACK
+            self._display.display("\n".join(report["lines"]), stderr=apart)

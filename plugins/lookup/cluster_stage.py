@@ -1,0 +1,52 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+name: cluster_stage
+short_description: (internal) Tell a play of a change to a cluster its hosts and batches
+version_added: 1.1.0
+description:
+  - A part of the playbooks C(site), C(slurm) and C(drift), and of no use without their plays.
+author: The batchyard.hpc maintainers (@batchyard)
+options:
+  _terms:
+    description: A stage, or C(askers) for the hosts from which Slurm may be asked.
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Show the hosts that get a new key
+  ansible.builtin.debug:
+    msg: "{{ lookup('batchyard.hpc.cluster_stage', 'keys').hosts }}"
+"""
+
+RETURN = r"""
+_value:
+  description: A stage's C(hosts) and C(serial), whether it is C(due), and the host's C(roles). Or the askers.
+  type: list
+  elements: raw
+"""
+
+from typing import Any, List, Optional
+
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils.roles import ROLES
+from ..plugin_utils.cluster.journal import Journal
+from ..plugin_utils.cluster.work import SURVEYED
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: List[str], variables: Optional[Any] = None, **_options: Any) -> List[Any]:
+        stage, known = terms[0], variables or {}
+        if stage == "askers":
+            return Journal().askers(known["groups"]) or [known["inventory_hostname"]]
+        if stage in SURVEYED:
+            # Ansible warns of a pattern that names a group which the inventory lacks.
+            groups = [ROLES[role].group for role in SURVEYED[stage] if known["groups"].get(ROLES[role].group)]
+            own = [role for role in SURVEYED[stage] if ROLES[role].group in known.get("group_names", [])]
+            return [{"hosts": groups or ["!all"], "serial": 0, "due": True, "roles": own}]
+        due = Journal().due() or {}
+        waves = due["waves"] if due.get("stage") == stage else []
+        hosts = [name for wave in waves for name in wave]
+        return [{"hosts": hosts or ["!all"], "serial": [len(wave) for wave in waves] or 0, "due": bool(hosts)}]

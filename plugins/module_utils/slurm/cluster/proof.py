@@ -1,0 +1,189 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The questions that a change puts to Slurm: its state before, and afterwards whether it still runs jobs."""
+
+import re
+import time
+from typing import Any, Collection, Dict, List, Mapping, Optional, Sequence, Set, Tuple
+
+from ... import hostlist
+from ...errors import HpcError
+from ...phases import Json
+from ...runtime import wait_until
+from .. import programs
+from ..node_state import Controller, NodeState
+from . import holds, state, trial
+from .state import Cluster
+
+SETTLE_SECONDS = 40
+#: How long a node that Slurm has refused or closed gets to register anew.
+GRACE_SECONDS = 8
+POLL_SECONDS = 0.5
+#: Slurm's reasons for a node that registered with settings other than the controller's.
+REGISTRATION = re.compile(r"Low (RealMemory|CPUs|TmpDisk|socket)|gres/|Reported |CoreSpec|Invalid|.*count (too|rep)")
+#: Its reasons for a node that has failed a job, or fallen silent.
+FAILURE = re.compile(
+    r"(Prolog|Epilog)[ /]|Not responding|Kill task failed|batch job complete failure|SlurmdSpoolDir|Duplicate jobid"
+    r"|Node unexpectedly rebooted|(?i:.*(task|container|cgroup|spank).* (fail|error))"
+)
+
+
+def survey(request: Json) -> Optional[Json]:
+    cluster = state.read_if_up(request["conf"])
+    return cluster and cluster.summary()
+
+
+def ask(request: Json) -> Json:
+    """The state, the nodes in service whose slurmd cannot be reached, and those whose declared port is blocked."""
+    cluster = state.read_if_up(request["conf"])
+    summary = cluster and cluster.summary()
+    now = {name: cluster.address(name) for name in summary["takers"]} if cluster and summary else {}
+    declared = {name: (address, port) for name, (address, port) in request["addresses"].items()}
+    ports = state.knock(now)
+    coming = {**ports, **state.knock({name: each for name, each in declared.items() if now.get(name) != each})}
+    return {
+        "state": summary,
+        "silent": [name for name, port in ports.items() if port != state.OPEN],
+        "blocked": [name for name in declared if coming[name] == state.BLOCKED],
+    }
+
+
+def prepare(request: Json) -> Json:
+    """Run the trial on the cluster as it is, and see to it that a node which an operator set down stays out."""
+    conf, controller = request["conf"], Controller(request["conf"])
+    cluster = state.read(conf)
+    tried = _trials(request, cluster)
+    if any(each.result == trial.FAILED for each in tried):
+        _lift(controller, controller.nodes(), [each.node for each in tried], FAILURE)
+    downs = {
+        name: node.closure.reason
+        for name, node in (cluster.nodes.items() if cluster.reopens else ())
+        if node.closure.flags == {"DOWN"} and node.closure.reason and not _is_slurms(node) and not state.is_away(node)
+    }
+    holds.drain_downs(conf, downs)
+    return {"tried": tried, "downs": downs, "failed_jobs": list(_failed_jobs(conf))}
+
+
+def hold(request: Json) -> Json:
+    """Keep users' jobs from starting, and wait until some node has room for the trial."""
+    conf, settings = request["conf"], request["trial"]
+
+    def has_room() -> bool:
+        return any(each.has_room for each in trial.places(state.read(conf), request["try_on"], settings["partition"]))
+
+    unheld = holds.for_trial(request["hold"], conf)
+    return {"unheld": unheld, "full": settings["canary"] and not wait_until(has_room, settings["wait"], 2)}
+
+
+def prove(request: Json) -> Json:
+    """``problems`` are pairs of a node, or nothing, and what the change has done to it."""
+    conf, controller = request["conf"], Controller(request["conf"])
+    try:
+        cluster, found = _settle(request)
+        # Renewed, it also has the nodes that are new.
+        held = request["hold"] and not holds.for_trial(request["hold"], conf)
+        before = [trial.Outcome(*each) for each in request["tried"]]
+        tried = [] if found else _trials(request, cluster, [f"--reservation={holds.TRIAL}"] if held else [])
+        blamed = trial.problems(before, tried)
+        # What the trial does to a node where it failed before the change too is not the change's doing.
+        excused = [each.node for each in tried if each.result == trial.FAILED and each not in blamed]
+        _lift(controller, controller.nodes() if excused else {}, excused, FAILURE)
+        if tried:
+            cluster = cluster._replace(nodes=controller.nodes())
+            found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
+        problems = [*found.items(), *_lost_jobs(request), *_nowhere(request, cluster, before)]
+        if request["undone"] or not (problems or blamed):
+            holds.restore_downs(conf, cluster.nodes, request["downs"])
+            if request["hold"]:
+                holds.release(holds.TRIAL, conf)
+        summary = cluster._replace(nodes=controller.nodes()).summary() if request["downs"] else cluster.summary()
+    except HpcError as error:
+        return {"state": None, "problems": [("", f"Slurm does not answer: {error}")], "tried": [], "blamed": []}
+    return {"state": summary, "problems": problems, "tried": tried, "blamed": blamed}
+
+
+def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[str, Tuple[str, bool]]:
+    """The nodes that should take jobs and do not, each with why, and whether waiting may well end that.
+
+    A node that somebody else has closed meanwhile counts only if no other is left.
+    """
+    watched = {name: nodes[name] for name in request["watch"] if name in nodes and state.is_out(nodes[name])}
+    if any(state.takes_jobs(node) for node in nodes.values()):
+        watched = {name: node for name, node in watched.items() if _is_slurms(node) or not node.closure.flags}
+    new = {name: nodes[name] for name in request["new"] if name in nodes and state.is_out(nodes[name])}
+    watched.update((name, node) for name, node in new.items() if state.INVALID in node.flags or not node.closure.flags)
+    return {name: (f"is {state.describe(node)}", not node.closure.flags) for name, node in watched.items()}
+
+
+def _is_slurms(node: NodeState) -> bool:
+    reason = node.closure.reason
+    return bool(state.INVALID in node.flags or REGISTRATION.match(reason) or FAILURE.match(reason))
+
+
+def _settle(request: Json) -> Tuple[Cluster, Dict[str, str]]:
+    """Wait until the nodes have registered, lifting the drains that Slurm set in passing."""
+    began, controller = time.monotonic(), Controller(request["conf"])
+    ours = [*request["watch"], *request["new"]]
+    unheard: Set[str] = set(ours)
+    while True:
+        late = time.monotonic() - began > SETTLE_SECONDS
+        cluster = state.read(request["conf"]) if late else state.read_if_up(request["conf"])
+        if cluster:
+            ports = state.knock({n: cluster.address(n) for n in unheard if _is_there(cluster.nodes.get(n))})
+            unheard = {name for name, port in ports.items() if port != state.OPEN}
+            heard = [name for name in ours if name not in unheard]
+            lifted = _lift(controller, cluster.nodes, [*heard, *request["invalid"]], REGISTRATION)
+            lifted += _lift(controller, cluster.nodes, set(heard) & set(request["watch"]), _passing(request))
+            found = judge(cluster.nodes, request)
+            for name in unheard:
+                found[name] = f"cannot be reached from here on port {cluster.address(name)[1]} ({ports[name]})", True
+            hopeless = any(not hope for _, hope in found.values()) and time.monotonic() - began > GRACE_SECONDS
+            if late or not (lifted or (found and not hopeless)):
+                return cluster, {name: words for name, (words, _) in found.items()}
+        time.sleep(POLL_SECONDS)
+
+
+def _passing(request: Json) -> "re.Pattern[str]":
+    """A node that fell silent while the daemons were on different settings, and after an undo any that Slurm closed."""
+    return FAILURE if request["undone"] else re.compile("Not responding")
+
+
+def _is_there(node: Optional[NodeState]) -> bool:
+    """A node that an operator has closed meanwhile may be switched off."""
+    return bool(node and not state.is_away(node) and (not node.closure.flags or _is_slurms(node)))
+
+
+def _lift(controller: Controller, nodes: Mapping[str, NodeState], names: Collection[str], reasons: Any) -> List[str]:
+    closed = [name for name in names if name in nodes and reasons.match(nodes[name].closure.reason)]
+    valid = [name for name in closed if state.INVALID not in nodes[name].flags]
+    controller.update(valid, "resume", "")
+    return valid
+
+
+def _trials(request: Json, cluster: Cluster, more_options: Sequence[str] = ()) -> List[trial.Outcome]:
+    settings = request["trial"]
+    if not settings:
+        return []
+    chosen = trial.places(cluster, request["try_on"], settings["partition"])
+    before = [trial.Outcome(*each) for each in request.get("tried", [])]
+    return trial.run_all(trial.Trial(request["conf"], settings, before, more_options), chosen)
+
+
+def _nowhere(request: Json, cluster: Cluster, before: List[trial.Outcome]) -> List[Tuple[str, str]]:
+    """Partitions that are declared closed are meant to be, but nodes that are in none are not."""
+    takers = [node for node in cluster.nodes.values() if state.takes_jobs(node)]
+    stranded = before and takers and not any(node.fields.get("Partitions") for node in takers)
+    return [("", "no partition has a node that takes jobs")] if stranded else []
+
+
+def _failed_jobs(conf: str) -> Dict[str, str]:
+    listing = programs.ask("squeue", "--noheader", "--all", "--states=NF", "--format=%i|%N", conf=conf)
+    return dict(re.findall(r"(?m)^(\S+)\|(\S*)$", listing))
+
+
+def _lost_jobs(request: Json) -> List[Tuple[str, str]]:
+    if request["failed_jobs"] is None:
+        return []
+    known, watched = set(request["failed_jobs"]), set(request["watch"])
+    new = {job: set(hostlist.expand(names)) for job, names in _failed_jobs(request["conf"]).items() if job not in known}
+    return [("", f"job {job} has ended as NODE_FAIL") for job, names in new.items() if names <= watched]

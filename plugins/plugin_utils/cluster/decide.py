@@ -1,0 +1,108 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Whether a change may begin: the hosts' own faults, and those that only show when hosts are compared."""
+
+from typing import Iterator, List, Set
+
+from ...module_utils.hostlist import short_name
+from ..fleet.messages import fold
+from . import canaries
+from .survey import DAEMONS, Host, Row, Survey
+
+#: Nodes with the former value of these still find the primary.
+HARMLESS = {"SlurmctldHost", "BackupController", "BackupAddr"}
+
+
+def faults(survey: Survey) -> List[Row]:
+    """With any of these, nothing changes. A sick node's own faults only leave that node out."""
+    own = [(host.name, fault) for host in survey.everyone for fault in host.faults]
+    compared = [row for rule in RULES for row in rule(survey)]
+    explained = {name for name, _ in own}
+    return own + [row for row in compared if row[0] not in explained]
+
+
+def left_out(survey: Survey, found: List[Row]) -> Set[str]:
+    """The sick nodes that have faults, if nothing else has."""
+    faulty = {name for name, _ in found}
+    return faulty if faulty <= survey.sick else set()
+
+
+def choose_canaries(survey: Survey, hosts: List[Host]) -> canaries.Choice:
+    parts = {host.name: host.parts["slurmd_scripts"] for host in hosts if "slurmd_scripts" in host.parts}
+    previews = {name: {**part["result"], "changes": part["changed"]} for name, part in parts.items()}
+    return canaries.choose(previews, any(host.given("slurmd", "canary_on_busy") for host in survey.nodes))
+
+
+def changes_files(survey: Survey) -> bool:
+    return any(host.facts(part).get("conf_changes") for host in survey.reached for part in DAEMONS)
+
+
+def _controller_out_of_reach(survey: Survey) -> Iterator[Row]:
+    named, in_control = survey.inventory.get("slurmctld", []), survey.state.get("in_control")
+    if not named or not changes_files(survey):
+        return
+    if not survey.controllers and survey.asked.get("asker") not in named:
+        yield from ((name, "Slurm's files would change, but no controller's host can be reached") for name in named)
+    for host in survey.hosts.values():
+        if host.lost and host.is_controller and short_name(host.name) == in_control and survey.controllers:
+            yield host.name, "Slurm's files would change, but this controller is in control and cannot be reached"
+
+
+def _one_uid(survey: Survey) -> Iterator[Row]:
+    users = [(host.name, *host.facts(part)["slurm_user"]) for part in DAEMONS for host in _with(survey, part)]
+    users = [each for each in users if each[2] is not None]
+    for name, user, uid in users[1:] if survey.controllers else []:
+        first, their_user, their_uid = users[0]
+        if user == their_user and uid != their_uid:
+            differs = f"{user} has uid {uid} here and {their_uid} on {first}"
+            yield name, f"slurm_config.SlurmUser: {differs}, so jobs would fail. Give that user one uid on all hosts"
+
+
+def _shared_state(survey: Survey) -> Iterator[Row]:
+    facts = {host.name: host.facts("slurmctld") for host in _with(survey, "slurmctld")}
+    primary = next((name for name, each in facts.items() if each["primary"] and each["has_state"]), None)
+    fault = (
+        f"slurm_config.StateSaveLocation: lacks the state that {primary} keeps there, so this backup would take over"
+        " with no jobs. Mount one shared directory there on all controllers"
+    )
+    for name, each in facts.items():
+        if primary and not (each["has_state"] or each["running"] or survey.hosts[name].given("slurmctld", "force")):
+            yield name, fault
+
+
+def _nodes_left_behind(survey: Survey) -> Iterator[Row]:
+    reached = {host.node for host in survey.nodes}
+    outside = [name for name in survey.takers if name not in reached]
+    for host in survey.controllers:
+        keys = [key for key in host.facts("slurmctld").get("cuts_off", []) if key not in HARMLESS]
+        if keys and outside and not host.given("slurmctld", "force"):
+            harm = f"slurm_config.{keys[0]}: a new value would cut off {fold(outside)}, which this run does not reach"
+            yield host.name, f"{harm}. Run it on every node, drain those, or set slurmctld_force"
+
+
+def _controller_left_behind(survey: Survey) -> Iterator[Row]:
+    port = survey.state.get("port") if survey.inventory.get("slurmctld") and not survey.controllers else None
+    for host in _with(survey, "slurmd") if port else []:
+        facts = host.facts("slurmd")
+        if "SlurmdPort" in facts["cuts_off"] and facts["port"] != port and not host.given("slurmd", "force"):
+            harm = f"slurm_config.SlurmdPort: the controller, which is not in this run, uses {port}"
+            yield host.name, f"{harm}. Run it there too, or set slurmd_force"
+
+
+def _blocked_port(survey: Survey) -> Iterator[Row]:
+    """An address in slurm.conf may be one that Slurm replaces at run time, so a node in service is believed."""
+    asker, blocked = survey.asked.get("asker"), set(survey.asked.get("blocked", []))
+    nodes = _with(survey, "slurmd") if asker in survey.inventory.get("slurmctld", []) else []
+    none_works = survey.state and not survey.takers and all(host.node in blocked for host in nodes)
+    for host in (host for host in nodes if host.node in blocked):
+        facts = host.facts("slurmd")
+        if host.is_new or none_works or "SlurmdPort" in facts["cuts_off"]:
+            harm = f"{asker} cannot reach this node's port {facts['port']} under the address that slurm.conf gives it"
+            yield host.name, f"{harm}. Open that port in any firewall, and check NodeAddr"
+
+
+def _with(survey: Survey, part: str) -> List[Host]:
+    return [host for host in (survey.controllers if part == "slurmctld" else survey.nodes) if host.facts(part)]
+
+
+RULES = (_controller_out_of_reach, _one_uid, _shared_state, _nodes_left_behind, _controller_left_behind, _blocked_port)

@@ -1,0 +1,33 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""One call of the module cluster_step. However it ends, there is an answer."""
+
+from typing import Any, Dict, Optional
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ...module_utils.phases import Json
+from .. import packages
+from ..fleet import messages
+from . import previews
+
+
+class Action(packages.Action):
+    #: What Ansible must still hear of: the Python that it has found on the host.
+    facts: Optional[Json] = None
+
+    def call(self, request: Json, task_vars: Dict[str, Any]) -> Json:
+        return self.guarded(lambda: self._call(request, task_vars))
+
+    def guarded(self, send: Any) -> Json:
+        try:
+            return dict(send())
+        except AnsibleConnectionFailure as error:
+            return {"lost": messages.why_lost(str(error))}
+        except AnsibleError as error:
+            return {"error": previews.reasons({"msg": str(error)})[0]}
+
+    def _call(self, request: Json, task_vars: Dict[str, Any]) -> Json:
+        result = self._execute_module("batchyard.hpc.cluster_step", {"request": request}, task_vars=task_vars)
+        self.facts = result.get("ansible_facts") or self.facts
+        return dict(result["answer"]) if "answer" in result else {"error": previews.reasons(result)[0]}

@@ -1,0 +1,96 @@
+"""The playbooks call the modules as the roles' own tasks do."""
+
+import re
+
+import pytest
+import yaml
+from ansible import template
+from ansible.parsing.dataloader import DataLoader
+
+from ansible_collections.batchyard.hpc.plugins.module_utils.roles import ROLES, variable_names
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.calls import Calls
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.roles import DIRECTORY
+
+trusted = getattr(template, "trust_as_template", str)
+CANARY = {f"slurmd_canary_{name}": "x" for name in ("user", "account", "partition")}
+SCRIPT = {"type": "prolog_slurmctld", "path": "/opt/check", "content": "#!/bin/sh\n"}
+
+
+def calls(shared=None, **variables):
+    return Calls(
+        {"group_names": ["slurmctld", "slurmd"], "inventory_hostname": "n1", **variables}, DataLoader(), shared
+    )
+
+
+def task(role, file, module):
+    tasks = yaml.safe_load((DIRECTORY / role / "tasks" / file).read_text())
+    return next(each[f"batchyard.hpc.{module}"] for each in tasks if f"batchyard.hpc.{module}" in each)
+
+
+@pytest.mark.parametrize(
+    ("part", "file", "module"),
+    [
+        ("munge", "main.yml", "munge_service"),
+        ("slurmctld", "main.yml", "slurmctld_service"),
+        ("slurmctld_scripts", "main.yml", "slurm_script"),
+        ("slurmd", "service.yml", "slurmd_service"),
+        ("slurmd_scripts", "canary.yml", "slurm_script"),
+    ],
+)
+def test_each_option_comes_from_the_variable_that_the_role_gives_it(part, file, module):
+    written = task(part.partition("_")[0], file, module)
+    [[_, made]] = calls(slurmctld_scripts=[SCRIPT], **CANARY).make({part: {}}, [])
+    assert made.keys() - {"bundle"} == written.keys() - {"canary"}
+    for option, variable in variable_names(written).items():
+        if option not in ("for_role", "canary") and "__slurmd_script_list" not in written[option]:
+            assert re.fullmatch(rf"{{{{ {variable}( or \S+)? }}}}", written[option])
+
+
+@pytest.mark.parametrize(
+    ("role", "file"), [("munge", "main.yml"), ("slurmctld", "main.yml"), ("slurmd", "install.yml")]
+)
+def test_the_packages_are_the_roles(role, file):
+    written = task(role, file, "packages")
+    assert {family: list(names) for family, names in ROLES[role].packages.items()} == {
+        family: written[family] for family in ("debian", "redhat")
+    }
+
+
+def test_a_sites_packages_replace_ours_and_a_switch_leaves_them_out():
+    made = calls(slurmd_packages="a,b", munge_manage_packages="no")
+    assert made.packages()["debian"] == ["slurmctld", "slurm-client", "a", "b"]
+
+
+def test_a_role_with_a_faulty_variable_makes_no_call_and_the_others_do():
+    made = calls(slurmd_wait="soon")
+    assert [name for name, _ in made.make({"munge": {}, "slurmd": {}}, [])] == ["munge"]
+    assert [str(each) for each in made.findings.faults] == ["slurmd_wait: expected a whole number, got text"]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ("--qos short -C 'a b'", ["--qos", "short", "-C", "a b"]),
+        (["--qos=x", "-c 1"], ["--qos=x", "-c", "1"]),
+        ("", []),
+    ],
+)
+def test_the_trials_options_are_a_list_or_a_line(given, words):
+    settings = calls(slurm_trial_options=given, slurm_trial="No").settings()
+    assert (settings["slurm_trial_options"], settings["slurm_trial"]) == (words, False)
+
+
+@pytest.mark.parametrize("given", ["--comment='a", {"qos": "short"}])
+def test_other_options_are_a_fault(given):
+    made = calls(slurm_trial_options=given)
+    made.settings()
+    assert [each.place for each in made.findings.faults] == ["slurm_trial_options"]
+
+
+def test_a_list_from_hostvars_is_shared_between_hosts_unless_they_differ_in_what_it_reads(tmp_path):
+    def nodes(hostvars, cpus):
+        built = trusted("{{ [{'NodeName': hostvars.n1.name, 'CPUs': cpus}] }}")
+        return calls(tmp_path, slurm_nodes=built, hostvars=hostvars, cpus=cpus).options["slurmd"]["nodes"]
+
+    assert nodes({"n1": {"name": "a"}}, 1) == nodes({}, 1) == [{"NodeName": "a", "CPUs": 1}]
+    assert nodes({"n1": {"name": "a"}}, 2) == [{"NodeName": "a", "CPUs": 2}]
