@@ -40,11 +40,11 @@ sanity: .venv/ready
 matrix: .venv/ready system
 	CI=true $(PYTEST) tests/integration/release/test_installed.py -v -n 2
 
-# The tests of what runs on the controller, under another ansible-core: make other-core CORE=2.15
+# The tests of what runs on the control node, under another ansible-core: make other-core CORE=2.15
 other-core: .venv/ready system
 	python -m tests.tools.environments "$(CORE)" .tools/core-$(CORE)
 	BATCHYARD_ANSIBLE_BIN=$(CURDIR)/.tools/core-$(CORE)/bin $(PYTEST) -m "$(QUICK)" -n 3 --dist loadfile \
-		tests/integration/awx tests/integration/fleet tests/integration/oar/test_inventory.py
+		tests/integration/awx tests/integration/cluster tests/integration/fleet tests/integration/oar/test_inventory.py
 
 soak: .venv/ready system
 	$(PYTEST) tests/unit tests/integration -m soak -n 2 --dist loadfile

@@ -1,6 +1,6 @@
-"""The slurm playbook on many real nodes, and what one more node costs the controller."""
+"""`site` and `drift` on a cluster that needs nothing, in turn with those of an earlier commit. And two changes."""
 
-import os
+import json
 import resource
 import statistics
 import tempfile
@@ -11,37 +11,56 @@ from tests.benchmarks.harness import table
 from tests.hosts import slurm
 from tests.hosts.example import Site
 from tests.hosts.lab import Lab
+from tests.tools import earlier
 
-NODES = int(os.environ.get("BATCHYARD_NODES", "20"))
+NODES = ["n1", "n2", "n3", "n4"]
+MANY = 100
+HEADER = ("Run", "Hosts", "Wall s", "Control node's CPU s", "ssh calls")
 
 
-def measure(site, *options):
+def measure(site, *options, play="site", env=None, changes=False):
     """Wall seconds, the CPU seconds of ansible-playbook with its workers and ssh clients, and ssh calls."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    outcome = site.run("--forks=10", *options, play="batchyard.hpc.slurm")
+    outcome = site.run("--forks=10", *options, play=f"batchyard.hpc.{play}", env=env)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert bool(outcome.changed) == changes, outcome.output
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return time.monotonic() - started, cpu, outcome.ssh_calls
 
 
-def median_of(rounds, site, *options):
-    return tuple(map(statistics.median, zip(*(measure(site, *options) for _ in range(rounds)), strict=True)))
+def row(name, hosts, figures):
+    wall, cpu, calls = figures
+    return name, hosts, f"{wall:.2f}", f"{cpu:.2f}", f"{calls:.0f}"
+
+
+def in_turn(site, former, rounds, hosts, *options, play="site"):
+    pairs = [[measure(site, *options, play=play, env=env) for env in (None, former)] for _ in range(rounds)]
+    now, then = ([statistics.median(each) for each in zip(*runs, strict=True)] for runs in zip(*pairs, strict=True))
+    ratios = [f"{a / b:.2f}" for a, b in zip(now, then, strict=True)]
+    return [row(f"{play}, unchanged", hosts, now), row(earlier.COMMIT[:7], hosts, then), ("ratio", hosts, *ratios)]
+
+
+def more_names(lab, path):
+    """An inventory in which further names share the real nodes."""
+    real = lab.inventory()["all"]["hosts"]
+    names = {f"alias{number}": real[NODES[number % len(NODES)]] for number in range(MANY - len(real))}
+    path.write_text(json.dumps({"slurmd": {"hosts": names}}))
+    return f"--inventory={path}"
 
 
 def run(rounds):
     with Lab.create() as lab, tempfile.TemporaryDirectory() as scratch:
-        names = [f"n{number + 1}" for number in range(NODES)]
-        head, *_ = [lab.boot(name, slurm.INSTALLED) for name in ("head", *names)]
-        site = Site(lab, Path(scratch, "inventory"), {"slurmctld": ["head"], "slurmd": names})
-        site.variables["slurm_nodes"][0]["NodeName"] = f"n[1-{NODES}]"
-        results = {f"first run, packages present, {NODES} nodes": measure(site)}
-        slurm.wait_until_idle(head)
-        assert len(head.sh(f"srun --nodes={NODES} hostname", user="alice").split()) == NODES
-        slurm.wait_until_idle(head)
+        head, *_ = [lab.boot(name, slurm.INSTALLED) for name in ("head", *NODES)]
+        site = Site(lab, Path(scratch, "inventory"), {"slurmctld": ["head"], "slurmd": NODES})
+        site.variables["slurm_nodes"][0]["NodeName"] = "n[1-4]"
+        former, few = earlier.only_from(earlier.unpack(Path(scratch))), len(lab.hosts)
+        rows = [row("first run, packages present", few, measure(site, changes=True))]
         (site.directory / "files/prolog.d/60-new").write_text("#!/bin/sh\ntrue\n")
-        results[f"one more prolog, with the canary, {NODES} nodes"] = measure(site)
-        many = results[f"unchanged, {NODES} nodes"] = median_of(min(rounds, 3), site)
-        few = results["unchanged, 2 nodes"] = median_of(min(rounds, 3), site, "--limit=head,n1,n2")
-        results["unchanged, each further node"] = [(a - b) / (NODES - 2) for a, b in zip(many, few, strict=True)]
-        rows = [(name, f"{wall:.2f}", f"{cpu:.2f}", f"{calls:.0f}") for name, (wall, cpu, calls) in results.items()]
-        table("The slurm playbook, 10 forks", ("Run", "Wall s", "Controller CPU s", "ssh calls"), rows)
+        rows.append(row("one more prolog", few, measure(site, changes=True)))
+        site.variables["slurm_config"]["KillWait"] = 40
+        rows.append(row("one setting", few, measure(site, changes=True)))
+        assert len(head.sh("srun --nodes=4 hostname", user="alice").split()) == len(NODES)
+        rows += in_turn(site, former, rounds, few)
+        rows += in_turn(site, former, min(rounds, 3), few, play="drift")
+        rows += in_turn(site, former, min(rounds, 3), MANY, more_names(lab, site.directory / "more.json"))
+        table("A Slurm cluster, 10 forks", HEADER, rows)

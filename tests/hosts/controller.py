@@ -1,9 +1,11 @@
 """Running ansible-playbook as a user would, and reading its outcome."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 COUNTING_WRAPPER = '#!/bin/sh\necho >> "{log}"\nexec {program} "$@"\n'
+KILL = object()
 
 
 @dataclass
@@ -36,7 +39,8 @@ def playbook(play, inventories, *options, variables=None, fails=False, env=None,
     """Run a playbook, which must succeed unless ``fails`` is true (None allows either).
 
     ``play`` is a name, a path or a list of plays. Each of ``inventories`` is a path or a mapping.
-    ``bin_dir`` holds another ansible-core's commands. ``progress`` is called with each line of output.
+    ``bin_dir`` holds another ansible-core's commands. ``progress`` is called with each line of output, and may
+    return KILL.
     """
     with tempfile.TemporaryDirectory(prefix="batchyard-play-") as name:
         scratch = Path(name)
@@ -59,11 +63,21 @@ def playbook(play, inventories, *options, variables=None, fails=False, env=None,
         with subprocess.Popen([*argv, *options], env=env, cwd=cwd or scratch, text=True, **streams) as process:
             for line in process.stdout:
                 lines.append(line)
-                if progress:
-                    progress(line)
+                if progress and progress(line) is KILL:
+                    _kill(process.pid)
         run = Run(process.returncode, "".join(lines), len((scratch / "calls").read_text()))
     assert fails is None or (run.rc != 0) == fails, run.output
     return run
+
+
+def _kill(pid):
+    """End a process and all that it has started."""
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGSTOP)
+        children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+        os.kill(pid, signal.SIGKILL)
+        for child in children.split():
+            _kill(int(child))
 
 
 def _counting(scratch):

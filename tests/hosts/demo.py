@@ -1,4 +1,4 @@
-"""`make demo`: a Slurm cluster on throwaway hosts, a job, a second run and a refused prolog."""
+"""`make demo`: a Slurm cluster on throwaway hosts, a second run, a refused change and an undone one."""
 
 import signal
 import sys
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from tests.hosts import slurm
+from tests.hosts.cluster import REFUSED, UNDONE, summary
 from tests.hosts.example import Site
 from tests.hosts.host import wait_for
 from tests.hosts.lab import Lab
@@ -23,21 +24,23 @@ def show(lines):
     print("\n".join(f"        {line}" for line in lines), flush=True)
 
 
-def recap(run):
-    show(line.rstrip() for line in run.output.partition("PLAY RECAP")[2].splitlines()[1:] if line)
+def sum_up(run, start=""):
+    said = summary(run)
+    show(said[said.index(start) :].splitlines())
 
 
 def script_log(node):
-    return node.sh("journalctl --quiet --output=cat --identifier=slurm-scripts").splitlines()
+    lines = node.sh("journalctl --quiet --output=cat --identifier=slurm-scripts").splitlines()
+    return [line for line in lines if "alice" in line]
 
 
-def demonstrate(lab, directory):
+def build(lab, directory):
     say("Booting a controller and two nodes. The first time, building their Debian root takes a minute or two.")
     head, *nodes = (lab.boot(name, slurm.BARE) for name in ("head", "n1", "n2"))
     site = Site(lab, directory / "inventory", {"slurmctld": ["head"], "slurmd": ["n1", "n2"]})
 
     say("ansible-playbook batchyard.hpc.site, with the example inventory")
-    recap(site.run(progress=lambda line: line.startswith("PLAY [") and show([line.rstrip("* \n")])))
+    sum_up(site.run(), "Proof:")
     slurm.wait_until_idle(head)
 
     say("Running a job on both nodes as the user alice")
@@ -48,24 +51,46 @@ def demonstrate(lab, directory):
 
     say("The same playbook again")
     second = site.run()
-    recap(second)
+    sum_up(second)
     assert second.changed == 0, second.output
+    return site
 
+
+def refuse(site):
+    nodes = [site.lab.hosts[name] for name in site.groups["slurmd"]]
     say("Adding a prolog that lacks its `fi`")
     (site.directory / "files/prolog.d/60-broken").write_text(BROKEN_PROLOG)
     before = [node.snapshot("/etc/slurm") for node in nodes]
     refused = site.run(fails=True)
-    show([line for line in refused.output.splitlines() if "60-broken" in line][:1])
-    assert "60-broken" in refused.output, refused.output
+    (site.directory / "files/prolog.d/60-broken").unlink()
+    sum_up(refused, "Refused:")
+    assert summary(refused).endswith(REFUSED), refused.output
     assert [node.snapshot("/etc/slurm") for node in nodes] == before
-    show(["Refused. The nodes are as they were:", *head.sh("sinfo").splitlines()])
+
+
+def undo(site):
+    head = site.lab.hosts["head"]
+    say("While a job of alice's runs, a change of slurm.conf that Slurm accepts and that locks every user out")
+    job = head.sh("sbatch --parsable --chdir=/tmp --job-name=long --wrap='sleep 600'", user="alice")
+    wait_for(lambda: head.sh(f"squeue -h -j {job} -o %T") == "RUNNING", "the job to start")
+    before = head.read("/etc/slurm/slurm.conf")
+    site.variables["slurm_partitions"][0]["RootOnly"] = True
+    undone = site.run(fails=True)
+    sum_up(undone, "Failed:")
+    assert UNDONE in summary(undone), undone.output
+    assert head.read("/etc/slurm/slurm.conf") == before
+
+    say("Her job still runs, and so does a new one")
+    show(head.sh("squeue -o '%i %j %u %T %N'; srun hostname", user="alice").splitlines())
 
 
 def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         with Lab.create() as lab, tempfile.TemporaryDirectory() as directory:
-            demonstrate(lab, Path(directory))
+            site = build(lab, Path(directory))
+            refuse(site)
+            undo(site)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The hosts are gone.")
     say("Done. The hosts are gone.")

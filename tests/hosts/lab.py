@@ -1,5 +1,6 @@
 """A lab: hosts on one private bridge, each with its own user, PID and network namespaces and cgroup."""
 
+import json
 import os
 import signal
 import subprocess
@@ -111,7 +112,14 @@ class Lab:
         # nspawn keeps state under /run by machine name, which two labs may share.
         script = "mount -t tmpfs tmpfs /run" + BOOT
         variables = {"CGROUPS": groups, "IMAGE": str(root), "HOME_DIR": str(home)}
-        _spawn([*enter, "sh", "-ec", script, "boot", *options], home / "log", **variables)
+        (home / "start").write_text(json.dumps([[*enter, "sh", "-ec", script, "boot", *options], variables]))
+        return self.start(name)
+
+    def start(self, name):
+        """Switch on a host that is halted. Its disk is as it was."""
+        home = self.directory / "hosts" / name
+        argv, variables = json.loads((home / "start").read_text())
+        _spawn(argv, home / "log", **variables)
         host = Host(home)
         host.wait_until_booted()
         return host

@@ -1,5 +1,6 @@
 """The demo works, and its hosts go with it however it ends."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -24,12 +25,13 @@ with Lab.create() as lab:
 """
 
 
-def test_the_demo_runs_a_job_and_refuses_a_broken_prolog():
+def test_the_demo_runs_a_job_refuses_a_broken_prolog_and_undoes_a_wrong_change():
     argv = [sys.executable, "-m", "tests.hosts.demo"]
     done = subprocess.run(argv, cwd=REPOSITORY, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "n2: task prolog of job 1 ran as alice" in done.stdout
+    assert re.search(r"n2: task prolog of job \d+ ran as alice", done.stdout)
     assert "slurmd_prolog_source (/etc/slurm/prolog.d/60-broken): bash finds a syntax error" in done.stdout
+    assert re.search(r"(?s)The change failed and is undone.* long alice RUNNING n1", done.stdout)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -6,7 +6,6 @@ Slurm is 22.05, where a slurmd restarts for the most reasons.
 import dataclasses
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -14,10 +13,10 @@ from tests.hosts import slurm
 from tests.hosts.example import Site
 from tests.hosts.host import wait_for
 from tests.hosts.lab import REPOSITORY
+from tests.tools.earlier import only_from, unpack
 
 pytestmark = pytest.mark.hosts
 
-EARLIER = "c7f3a21f21f87f45f1d7ae6c21047f32fada713e"
 DAEMONS = {"head": ("munge", "slurmctld"), "n1": ("munge", "slurmd"), "n2": ("munge", "slurmd")}
 WATCHED = ("/etc/slurm", "/etc/munge", "/etc/default", "/etc/systemd/system")
 
@@ -25,15 +24,7 @@ WATCHED = ("/etc/slurm", "/etc/munge", "/etc/default", "/etc/systemd/system")
 @pytest.fixture(scope="module")
 def earlier(tmp_path_factory):
     """The directory of the collection as it was."""
-    directory = tmp_path_factory.mktemp("earlier") / "ansible_collections/batchyard/hpc"
-    directory.mkdir(parents=True)
-    # Under sudo, the checkout belongs to another user.
-    git = ["git", "-c", f"safe.directory={REPOSITORY}", "-C", REPOSITORY]
-    parts = ("galaxy.yml", "meta", "playbooks", "plugins", "roles")
-    archive = subprocess.run([*git, "archive", EARLIER, *parts], capture_output=True, check=False)
-    assert archive.returncode == 0, f"a shallow clone needs `git fetch --unshallow`: {archive.stderr.decode()}"
-    subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
-    return directory
+    return unpack(tmp_path_factory.mktemp("earlier"))
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +50,7 @@ def site(lab, earlier, tmp_path_factory):
 
 def run_with(collection, site, **settings):
     """Run a playbook, and prove by Ansible's own log that each of our modules came from that directory."""
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(collection.parents[2]), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
-    run = site.run("-vvv", env=env, **settings)
+    run = site.run("-vvv", env=only_from(collection), **settings)
     assert set(re.findall(r"Using module file (.*/batchyard/hpc)/plugins/", run.output)) == {str(collection)}
     return run
 

@@ -58,6 +58,17 @@ def test_deploy_uses_the_credential_and_the_files_beside_the_inventory(lab, awx)
     assert lab.hosts["head"].sh("srun --immediate=60 --chdir=/tmp --nodelist=n1 hostname", user="alice") == "n1"
 
 
+def test_deploy_publishes_its_summary_and_prints_it_last(awx):
+    job = awx.launch("Deploy")
+    report = job.artifacts["site_report"]
+    assert (report["outcome"], report["hosts"]) == ("unchanged", 3)
+    assert job.output.rstrip().endswith(report["lines"][-1])
+
+
+def test_a_slice_of_drift_with_only_a_node_is_clean(awx):
+    assert awx.launch("Drift", part=(2, 3)).artifacts["drift_report"]["clean"] == "n1"
+
+
 def test_validate_finds_those_files_too(awx):
     assert "3 hosts: 0 faults" in awx.launch("Validate", validate_fail_on_warnings="false").output
 

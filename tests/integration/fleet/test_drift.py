@@ -116,6 +116,6 @@ def test_refusing_and_unreachable_hosts_are_listed_apart(site, lab):
     assert sorted(name for row in report["unreachable"] for name in row["names"]) == ["head", "n3"]
     missing, undefined, wrong_type, no_user = rows(report, "refused")
     assert missing.startswith("n1: slurmd_prolog_source: found no nowhere")
-    assert undefined == "n2: 'vault_key' is undefined"
-    assert wrong_type.startswith("n2: argument 'slurmd_wait'")
+    assert undefined == "n2: munge_key: 'vault_key' is undefined"
+    assert wrong_type.startswith("n2: slurmd_wait: ")
     assert no_user.startswith("pbs1: sudo: ")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.hosts import slurm
+from tests.hosts.cluster import summary
 from tests.hosts.example import Site
 
 pytestmark = pytest.mark.hosts
@@ -13,7 +14,8 @@ def test_a_bare_host_is_previewed_and_left_bare(lab, tmp_path, configless):
     watched = ("/etc", "/var/spool", "/var/lib/dpkg/status", "/run/batchyard")
     before = [host.snapshot(*watched) for host in hosts]
     run = site.run("--check", "--diff", "-e", f"slurmd_configless={configless}")
-    assert {name: counts["changed"] for name, counts in run.recap.items()} == {"head": 4, "n1": 5}
+    assert "n1: package slurmd is missing" in summary(run)
+    assert summary(run).endswith("Preview: 2 of 2 hosts would change.")
     assert "+PartitionName=main Nodes=ALL Default=YES MaxTime=48:00:00" in run.output
     assert site.munge_key[:20] not in run.output
     assert [host.snapshot(*watched) for host in hosts] == before

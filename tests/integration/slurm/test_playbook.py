@@ -1,8 +1,11 @@
 """The slurm playbook and its roles, as a user runs them. The tests tell one story, in order, on one cluster."""
 
+import re
+
 import pytest
 
 from tests.hosts import slurm
+from tests.hosts.cluster import summary
 from tests.hosts.example import Site
 from tests.hosts.host import wait_for
 
@@ -58,8 +61,8 @@ def test_a_wrong_key_is_refused_and_a_drifted_one_is_mended_by_force(site):
     node = site.lab.hosts["n1"]
     before = node.snapshot("/etc/munge")
     run = site.run(play=SLURM, env={"MUNGE_KEY": "QUJD" * 16}, fails=True)
-    assert (run.changed, [counts["failed"] for counts in run.recap.values()]) == (0, [1, 1, 1])
-    assert "munge_force" in run.output
+    assert run.changed == 0
+    assert re.search(r"head,n\[1-2\]: munge_key: .*munge_force", summary(run))
     node.sh("echo longer >> /etc/munge/munge.key")
     assert site.run("-e", "munge_force=true", play=[{**NODE_ROLES[0], "roles": ["batchyard.hpc.munge"]}]).changed == 1
     assert node.snapshot("/etc/munge") == before
@@ -134,4 +137,4 @@ def test_a_script_path_changes_while_a_job_runs_but_not_with_a_node_left_out(sit
 def test_one_node_is_run_alone_while_another_is_unreachable(site):
     site.lab.halt("n3")
     run = site.run("--limit", "n2", play=SLURM)
-    assert (list(run.recap), run.changed) == (["n2"], 0)
+    assert summary(run).endswith("Done: 0 of 1 host changed.")

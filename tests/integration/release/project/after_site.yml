@@ -6,9 +6,15 @@
 - name: Fail if the site would change again
   ansible.builtin.import_playbook: batchyard.hpc.drift
 
+- name: Run the node's roles by themselves
+  hosts: n1
+  gather_facts: false
+  roles: [batchyard.hpc.munge, batchyard.hpc.slurmd]
+
 - name: Work on the head
   hosts: head
   gather_facts: false
+  roles: [batchyard.hpc.slurmctld]
   tasks:
     - name: Ask which Python runs the modules
       ansible.builtin.setup:
