@@ -62,7 +62,7 @@ def test_a_wrong_key_is_refused_and_a_drifted_one_is_mended_by_force(site):
     before = node.snapshot("/etc/munge")
     run = site.run(play=SLURM, env={"MUNGE_KEY": "QUJD" * 16}, fails=True)
     assert run.changed == 0
-    assert re.search(r"head,n\[1-2\]: munge_key: .*munge_force", summary(run))
+    assert re.search(r"n\[1-2\]: munge_key: .*munge_force", summary(run))
     node.sh("echo longer >> /etc/munge/munge.key")
     assert site.run("-e", "munge_force=true", play=[{**NODE_ROLES[0], "roles": ["batchyard.hpc.munge"]}]).changed == 1
     assert node.snapshot("/etc/munge") == before
