@@ -1,17 +1,5 @@
 ---
 # After the survey, a stage has only the hosts that need it. The proof follows the last one that has any.
-- name: Survey the Slurm hosts
-  ansible.builtin.import_playbook: _stage.yml
-  vars:
-    __batchyard_stage: survey
-    __batchyard_title: Survey the Slurm hosts
-
-- name: Install the missing packages
-  ansible.builtin.import_playbook: _stage.yml
-  vars:
-    __batchyard_stage: packages
-    __batchyard_title: Install the missing packages
-
 - name: Change the keys
   ansible.builtin.import_playbook: _stage.yml
   vars:

@@ -1,5 +1,5 @@
 ---
-# One stage of a change to a Slurm cluster. No host fails in Ansible's eyes before the summary: a failed or lost batch
+# One stage of a change to a cluster. No host fails in Ansible's eyes before the summary: a failed or lost batch
 # would end the playbook, and with it the undo. The step notes each answer, and the control node judges them by value.
 - name: "{{ __batchyard_title | default('Change the cluster') }}"
   hosts: "{{ lookup('batchyard.hpc.cluster_stage', __batchyard_stage | default('none')).hosts }}"

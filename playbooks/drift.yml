@@ -5,11 +5,11 @@
   vars:
     __batchyard_drift: true
 
-- name: Survey the Slurm hosts
+- name: Survey the hosts
   ansible.builtin.import_playbook: _stage.yml
   vars:
     __batchyard_stage: survey
-    __batchyard_title: Survey the Slurm hosts
+    __batchyard_title: Survey the hosts
     __batchyard_drift: true
 
 # localhost is named so that an empty inventory fails, and all so that the play also has a host under --limit.

@@ -2,7 +2,10 @@
 - name: Survey the PBS servers and GPU nodes
   ansible.builtin.import_playbook: _preview.yml
 
-- name: Survey, change and prove the Slurm cluster
+- name: Survey the hosts, and install what is missing
+  ansible.builtin.import_playbook: _survey.yml
+
+- name: Change and prove the Slurm cluster
   ansible.builtin.import_playbook: _slurm.yml
 
 - name: Change the PBS servers

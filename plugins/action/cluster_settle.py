@@ -1,22 +1,22 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Closes a batch, and puts to Slurm the questions that stand between it and the next."""
+"""Closes a batch, and puts to the schedulers the questions that stand between it and the next."""
 
 import uuid
-from typing import Any, Dict, Mapping, Optional
+from typing import Any, Dict, Optional
 
-from ..module_utils.phases import Json
 from ..module_utils.roles import ROLES
-from ..plugin_utils.cluster import transport
+from ..plugin_utils.cluster import table, transport
+from ..plugin_utils.cluster.backends import BACKENDS
 from ..plugin_utils.cluster.calls import Calls
 from ..plugin_utils.cluster.journal import NO_ANSWER, Journal
-from ..plugin_utils.cluster.survey import DAEMONS
+from ..plugin_utils.cluster.table import SCHEDULERS, Scheduler
+from ..plugin_utils.cluster.work import Question
 
 ARGUMENTS = {
     "stage": {"type": "str", "required": True},
     "asker": {"type": "str", "required": True},
     "first": {"type": "bool", "default": True},
-    "last": {"type": "bool", "default": True},
 }
 
 
@@ -31,40 +31,47 @@ class ActionModule(transport.Action):
             self._journal.close_batch()
         asked = False
         for question in self._journal.questions():
-            answer = self.call({**question.request, "conf": self._calls(options["asker"]).conf()}, self._variables)
-            if answer.keys() & {"lost", "error"} and not options["last"]:
+            if not self._put(question, options["asker"]):
                 break
-            self._journal.log({**answer, "asker": None if "lost" in answer else options["asker"]})
             asked = True
         return {"changed": False} if asked or options["first"] else {"skipped": True}
 
-    def _calls(self, host: str) -> Calls:
+    def _put(self, question: Question, asker: str) -> bool:
+        """Say whether the question is settled, or is left to a later host of the loop."""
+        scheduler = SCHEDULERS[question.scheduler]
+        able = [question.of] if question.of else self._journal.askers(scheduler, self._variables["groups"])
+        if not able:
+            self._journal.log({"lost": "no host that could be asked was reached", "asker": None})
+            return True
+        if asker not in able:
+            return False
+        answer = self.call(scheduler, {**question.request, **self._calls(scheduler, asker).to_ask()}, self._variables)
+        if answer.keys() & {"lost", "error"} and asker != able[-1]:
+            return False
+        self._journal.log({**answer, "asker": None if "lost" in answer else asker})
+        return True
+
+    def _calls(self, scheduler: Scheduler, host: str) -> Calls:
         hostvars = self._variables["hostvars"]
         # Only a host of this play has the variables that an import gives the play.
         own = self._variables if host == self._variables["inventory_hostname"] else {}
-        return Calls(
-            {**hostvars.raw_get(host), "hostvars": hostvars, **own}, self._loader, self._journal.root / "values"
-        )
+        variables = {**hostvars.raw_get(host), "hostvars": hostvars, **own}
+        return BACKENDS[scheduler.name].calls(variables, self._loader, self._journal.root / "values")
 
     def _close_survey(self) -> None:
-        groups, hosts = self._variables["groups"], list(self._variables["ansible_play_hosts_all"])
-        inventory = {role: list(groups.get(ROLES[role].group, [])) for role in DAEMONS}
-        for name in self._variables["ansible_play_hosts"]:
-            if not self._journal.has("survey", name):
-                self._journal.write(
-                    "survey", name, {**NO_ANSWER, "roles": [r for r in DAEMONS if name in inventory[r]]}
-                )
-        self._journal.write("run", "hosts", hosts)
+        groups, inventory, trials = self._variables["groups"], {}, {}
+        for scheduler in table.chosen(self._variables):
+            hosts = {role: list(groups.get(ROLES[role].group, [])) for role in scheduler.roles if ROLES[role].group}
+            members = {name for names in hosts.values() for name in names}
+            for name in members.intersection(self._variables["ansible_play_hosts"]):
+                if not self._journal.has(scheduler.name, name):
+                    roles = [role for role, names in hosts.items() if name in names]
+                    self._journal.write(scheduler.name, name, {**NO_ANSWER, "roles": roles})
+            if self._journal.has(scheduler.name, ""):
+                firsts = [name for role in (scheduler.controller, scheduler.node) for name in hosts[role][:1]]
+                samples = [self._calls(scheduler, name) for name in firsts or [min(members)]]
+                trials[scheduler.name] = samples[0].trial(samples)
+            inventory.update(hosts)
+        self._journal.write("run", "hosts", list(self._variables["ansible_play_hosts_all"]))
         self._journal.write("run", "inventory", inventory)
-        self._journal.write("run", "settings", {"run": uuid.uuid4().hex, "trial": self._trial(inventory)})
-
-    def _trial(self, inventory: Mapping[str, Any]) -> Optional[Json]:
-        """The canary's variables are the nodes'. The trial's own may be on a controller too."""
-        calls = [self._calls(names[0]) for names in inventory.values() if names]
-        settings = [each.settings() for each in calls]
-        node = calls[-1].options.get("slurmd", {})
-        trial = {name: node.get(f"canary_{name}") or "" for name in ("user", "account", "partition")}
-        trial["timeout"] = node.get("canary_timeout") or 120
-        trial.update(canary=node.get("canary", True), wait=node.get("canary_wait") or trial["timeout"])
-        trial["options"] = settings[0]["slurm_trial_options"] or settings[-1]["slurm_trial_options"]
-        return trial if all(each["slurm_trial"] for each in settings) else None
+        self._journal.write("run", "settings", {"run": uuid.uuid4().hex, "trial": trials})

@@ -2,15 +2,17 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Does one host's share of a stage, and notes the answer in the run's journal."""
 
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
 from ..module_utils.phases import Json
 from ..module_utils.roles import ROLES
 from ..plugin_utils import packages
-from ..plugin_utils.cluster import previews, transport
+from ..plugin_utils.cluster import previews, table, transport
+from ..plugin_utils.cluster.backends import BACKENDS
 from ..plugin_utils.cluster.calls import Calls
 from ..plugin_utils.cluster.journal import Journal
-from ..plugin_utils.cluster.survey import CHANGE, CHECK, DAEMONS, DRIFT, KEYS, SCRIPTS, Host
+from ..plugin_utils.cluster.survey import CHANGE, CHECK, DRIFT, Host
+from ..plugin_utils.cluster.table import Scheduler
 from ..plugin_utils.fleet.templating import Renderer
 
 ARGUMENTS = {
@@ -18,8 +20,6 @@ ARGUMENTS = {
     "drift": {"type": "bool", "default": False},
     "roles": {"type": "list", "elements": "str", "default": []},
 }
-#: The options that the procedure needs of each host.
-GIVEN = ("force", "wait", "canary_on_busy")
 ASKING_NODES = 3
 
 
@@ -32,25 +32,34 @@ class ActionModule(transport.Action):
         self._mode = DRIFT if options["drift"] else CHECK if self._task.check_mode else CHANGE
         order = self._journal.read("orders", name)
         if options["roles"]:
-            answer = self._registered(options["roles"])
+            answers = {"preview" if stage == "preview" else "answers": self._registered(options["roles"])}
         elif stage == "survey":
-            answer = self._survey()
+            answers = {each.name: self._survey(each) for each in self._own_schedulers()}
         elif order is None:
             return {"skipped": True}
         else:
-            answer = self._install() if order["phase"] == "install" else self._send(order)
-        diff = [each for part in answer.get("parts", {}).values() for each in part.pop("diff", [])]
-        surveying = stage in ("preview", "survey")
-        self._journal.write(stage if surveying else "answers", name, answer)
-        host = Host(name, answer)
+            scheduler = table.of_stage(stage)
+            installs = order["phase"] == "install"
+            answers = {"answers": self._install(scheduler) if installs else self._send(scheduler, order)}
+        parts = [part for answer in answers.values() for part in answer.get("parts", {}).values()]
+        diff = [each for part in parts for each in part.pop("diff", [])]
+        for folder, answer in answers.items():
+            self._journal.write(folder, name, answer)
+        silent = options["roles"] or (stage == "survey" and self._mode == CHANGE)
+        return self._result([Host(name, answer) for answer in answers.values()], "" if silent else stage, diff)
+
+    def _result(self, told: List[Host], stage: str, diff: List[Json]) -> Json:
         result: Json = {"ansible_facts": self.facts} if self.facts else {}
-        if host.lost:
-            return {"skipped": True, "msg": f"unreachable: {host.lost}"}
-        if options["roles"] or (surveying and self._mode == CHANGE):
-            return {**result, "changed": False}
-        if stage == "packages":
-            return {**result, "changed": not host.missing}
-        return {**result, "changed": bool(host.changes or answer.get("changed")), "changes": host.changes, "diff": diff}
+        if told[0].lost:
+            return {"skipped": True, "msg": f"unreachable: {told[0].lost}"}
+        if not stage or stage.endswith("packages"):
+            return {**result, "changed": bool(stage) and not told[0].missing}
+        changes = [text for host in told for text in host.changes]
+        return {**result, "changed": bool(changes or told[0].answer.get("changed")), "changes": changes, "diff": diff}
+
+    def _own_schedulers(self) -> List[Scheduler]:
+        groups = self._variables["group_names"]
+        return [each for each in table.chosen(self._variables) if any(ROLES[r].group in groups for r in each.roles)]
 
     def _registered(self, roles: Any) -> Json:
         answer = {**previews.answer(roles, self._variables), "mode": self._mode}
@@ -58,30 +67,28 @@ class ActionModule(transport.Action):
             answer["batches"] = Renderer(self._loader).value("amd_gpu_batches", self._variables).text
         return answer
 
-    def _calls(self) -> Calls:
-        return Calls(self._variables, self._loader, self._journal.root / "values")
+    def _calls(self, scheduler: Scheduler) -> Calls:
+        return BACKENDS[scheduler.name].calls(self._variables, self._loader, self._journal.root / "values")
 
-    def _survey(self) -> Json:
-        calls, groups = self._calls(), self._variables["groups"]
+    def _stands_in(self, scheduler: Scheduler, in_run: List[str]) -> bool:
+        """With no controller in the run, its first few hosts ask."""
+        controllers = set(self._variables["groups"].get(ROLES[scheduler.controller].group, []))
+        return self._variables["inventory_hostname"] in in_run[:ASKING_NODES] and controllers.isdisjoint(in_run)
+
+    def _survey(self, scheduler: Scheduler) -> Json:
+        calls = self._calls(scheduler)
         calls.settings()
         in_run = self._journal.read("run", "hosts") or self._variables["ansible_play_hosts_all"]
-        parts: Dict[str, Json] = {part: {} for part in (*KEYS, *SCRIPTS, *DAEMONS)}
-        parts["slurmd_scripts"]["probe"] = calls.options.get("slurmd", {}).get("canary", False)
-        if "slurmctld" in calls.options:
-            # The scripts will be on every node of the run before the controller changes.
-            nodes = set(groups.get(ROLES["slurmd"].group, []))
-            parts["slurmctld"]["scripts_on"] = sorted(nodes if self._mode == DRIFT else nodes.intersection(in_run))
-        stands_in = self._variables["inventory_hostname"] in in_run[:ASKING_NODES]
-        asks = "slurmctld" in calls.roles or (stands_in and set(groups.get("slurmctld", [])).isdisjoint(in_run))
+        asks = scheduler.controller in calls.roles or self._stands_in(scheduler, in_run)
         wanted = calls.packages()
         request = {
             "phase": "survey",
-            "calls": calls.make(parts, self._task.get_search_path()),
+            "calls": calls.make(calls.for_survey(in_run, self._mode), self._task.get_search_path()),
             "diff": bool(self._task.diff) and self._mode != CHANGE,
-            "conf": calls.conf() if asks else "",
+            "ask": calls.to_ask() if asks else None,
             "packages": packages.question(wanted) if any(wanted.values()) else "",
         }
-        answer = self.call(request, self._variables)
+        answer = self.call(scheduler, request, self._variables)
         said = answer.pop("packages", "")
         return {
             **answer,
@@ -90,23 +97,23 @@ class ActionModule(transport.Action):
             ),
             "mode": self._mode,
             "roles": calls.roles,
-            "given": {role: {name: each.get(name) for name in GIVEN} for role, each in calls.options.items()},
+            "given": {role: {name: each.get(name) for name in calls.given} for role, each in calls.options.items()},
             "faults": [str(fault) for fault in dict.fromkeys(calls.findings.faults)],
             "warnings": [str(warning) for warning in calls.findings.warnings],
         }
 
-    def _install(self) -> Json:
-        found = self._journal.read("survey", self._variables["inventory_hostname"])
+    def _install(self, scheduler: Scheduler) -> Json:
+        found = self._journal.read(scheduler.name, self._variables["inventory_hostname"])
         done = self.guarded(lambda: self.change(found["manager"], found["missing"], "present", self._variables))
         if done.get("failed"):
             return {"error": previews.reasons(done)[0]}
-        return {key: done[key] for key in ("lost", "error") if key in done} or self._survey()
+        return {key: done[key] for key in ("lost", "error") if key in done} or self._survey(scheduler)
 
-    def _send(self, order: Json) -> Json:
+    def _send(self, scheduler: Scheduler, order: Json) -> Json:
         request = {**order, "diff": bool(self._task.diff), "calls": []}
         if order.get("calls"):
-            calls = self._calls()
+            calls = self._calls(scheduler)
             request["calls"] = calls.make(order["calls"], self._task.get_search_path())
             if calls.findings.faults:
                 return {"faults": [str(fault) for fault in calls.findings.faults]}
-        return self.call(request, self._variables)
+        return self.call(scheduler, request, self._variables)

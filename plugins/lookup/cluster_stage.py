@@ -6,11 +6,11 @@ name: cluster_stage
 short_description: (internal) Tell a play of a change to a cluster its hosts and batches
 version_added: 1.1.0
 description:
-  - A part of the playbooks C(site), C(slurm) and C(drift), and of no use without their plays.
+  - A part of the playbooks C(site), C(slurm), C(pbs) and C(drift), and of no use without their plays.
 author: The batchyard.hpc maintainers (@batchyard)
 options:
   _terms:
-    description: A stage, or C(askers) for the hosts from which Slurm may be asked.
+    description: A stage, or C(askers) for the hosts from which a scheduler may be asked.
     required: true
 """
 
@@ -27,26 +27,37 @@ _value:
   elements: raw
 """
 
-from typing import Any, List, Optional
+from typing import Any, List, Mapping, Optional
 
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.roles import ROLES
+from ..plugin_utils.cluster import table
 from ..plugin_utils.cluster.journal import Journal
-from ..plugin_utils.cluster.work import SURVEYED
+
+#: How often the questions between two batches may come back to a host, where several clusters are asked in turn.
+ROUNDS = 4
 
 
 class LookupModule(LookupBase):
     def run(self, terms: List[str], variables: Optional[Any] = None, **_options: Any) -> List[Any]:
         stage, known = terms[0], variables or {}
         if stage == "askers":
-            return Journal().askers(known["groups"]) or [known["inventory_hostname"]]
-        if stage in SURVEYED:
+            return _askers(known)
+        if stage in ("preview", "survey"):
+            roles = table.PREVIEWED if stage == "preview" else [r for each in table.chosen(known) for r in each.roles]
             # Ansible warns of a pattern that names a group which the inventory lacks.
-            groups = [ROLES[role].group for role in SURVEYED[stage] if known["groups"].get(ROLES[role].group)]
-            own = [role for role in SURVEYED[stage] if ROLES[role].group in known.get("group_names", [])]
+            groups = [ROLES[role].group for role in roles if known["groups"].get(ROLES[role].group)]
+            own = [role for role in roles if ROLES[role].group in known.get("group_names", [])]
             return [{"hosts": groups or ["!all"], "serial": 0, "due": True, "roles": own}]
         due = Journal().due() or {}
         waves = due["waves"] if due.get("stage") == stage else []
         hosts = [name for wave in waves for name in wave]
         return [{"hosts": hosts or ["!all"], "serial": [len(wave) for wave in waves] or 0, "due": bool(hosts)}]
+
+
+def _askers(variables: Mapping[str, Any]) -> List[str]:
+    found = {each: Journal().askers(each, variables["groups"]) for each in table.chosen(variables)}
+    clusters = sum(len(names) if each.apart else bool(names) for each, names in found.items())
+    askers = [name for names in found.values() for name in names]
+    return askers * (ROUNDS if clusters > 1 else 1) or [variables["inventory_hostname"]]

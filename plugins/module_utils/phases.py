@@ -8,11 +8,11 @@ from typing import Any, Callable, Dict, List, Mapping, NamedTuple, Optional, Set
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from . import change, files, roles, runtime
+from . import change, commands, files, roles, runtime
 from .change import ApplyFailed, Plan
-from .entry import Planner
+from .entry import DiscreetModule, Planner
 from .errors import Finding, Findings, HpcError, Refused
-from .restore import Point, Saved, digest_at
+from .restore import POINT, Point, Saved, digest_at
 
 Json = Dict[str, Any]
 #: Plans the way back from a part's memo, and from what its paths held.
@@ -33,10 +33,12 @@ class Host(NamedTuple):
     parts: Mapping[str, Part]
     #: The scheduler's version. Files from before an upgrade are not restored.
     version: Callable[[], str]
+    #: The name of the restore point. A host may have one for each scheduler.
+    point: str = POINT
 
     def survey(self, request: Json) -> Json:
         """All that the calls would change, and every fault that this host can see in them. Nothing is written."""
-        point, began = Point.load(), time.time()
+        point, began = Point.load(self.point), time.time()
         coming: Set[str] = set()
         surveyed, paths = {}, list(point.paths if point else [])
         for name, options in request["calls"]:
@@ -85,7 +87,7 @@ class Host(NamedTuple):
         left = []
         with runtime.lock():
             _undone(request["run"]).set()
-            point = self._take_point(request) if Point.load() else Point(request["run"], "", {})
+            point = self._take_point(request) if Point.load(self.point) else Point(request["run"], "", {})
             for name, memo in request["parts"]:
                 strange = point.strange(name)
                 if strange:
@@ -98,7 +100,7 @@ class Host(NamedTuple):
         """Drop the restore point, and do what the calls have left because it cannot be undone."""
         done = {}
         with runtime.lock():
-            point = Point.load()
+            point = Point.load(self.point)
             if not point or point.run != request["run"]:
                 return {"taken": True}
             point.drop()
@@ -119,14 +121,14 @@ class Host(NamedTuple):
         return plan
 
     def _take_point(self, request: Json) -> Point:
-        run, seen, point = request["run"], request["seen"], Point.load()
+        run, seen, point = request["run"], request["seen"], Point.load(self.point)
         if point and point.run == run:
             return point
         if (point and point.run) != seen["run"]:
             raise HpcError("another run has changed this host since the survey, and will prove or undo that")
         _refuse_unseen(list(seen["paths"]), seen, None)
         if not (point and request["inherit"]):
-            point = Point(run, self.version(), request["notes"])
+            point = Point(run, self.version(), request["notes"], self.point)
         point.run, point.notes = run, request["notes"]
         point.save()
         return point
@@ -138,6 +140,30 @@ class Host(NamedTuple):
             return [f"Could not undo {name}: {error}"]
         # Whatever fails, the former files stay.
         return change.attempt(plan.steps + plan.final)
+
+
+def serve(
+    arguments: Json,
+    host: Host,
+    state: Callable[[Json], Optional[Json]],
+    questions: Mapping[str, Callable[[Json], Json]],
+) -> None:
+    """The whole of a scheduler's module. ``state`` is what a survey learns from a scheduler that runs."""
+
+    def survey(request: Json) -> Json:
+        answer = host.survey(request)
+        runs = any(part["facts"].get("running") for part in answer["parts"].values())
+        answer["state"] = state(request["ask"]) if request["ask"] and runs else None
+        answer["packages"] = commands.check(["sh", "-c", request["packages"]]) if request["packages"] else ""
+        return answer
+
+    module = DiscreetModule(arguments)
+    phases = {"survey": survey, "apply": host.apply, "undo": host.undo, "commit": host.commit, **questions}
+    try:
+        answer = phases[module.params["request"]["phase"]](module.params["request"])
+    except (HpcError, OSError) as error:
+        answer = {"error": str(error)}
+    module.exit_json(answer=answer)
 
 
 def _undone(run: str) -> runtime.Marker:

@@ -15,6 +15,7 @@ from .change import Plan, Step
 from .files import Entry
 
 FORMAT = 1
+POINT = "restore-point"
 
 
 class Saved(NamedTuple):
@@ -32,8 +33,8 @@ def digest_at(path: str) -> str:
     return digest(files.read(path))
 
 
-def _path() -> str:
-    return os.path.join(runtime.state_directory(), "restore-point.json")
+def _path(name: str) -> str:
+    return os.path.join(runtime.state_directory(), f"{name}.json")
 
 
 class Point:
@@ -41,38 +42,38 @@ class Point:
     change, and ``version`` is the scheduler's.
     """
 
-    def __init__(self, run: str, version: str, notes: Mapping[str, Any]) -> None:
-        self.run, self.version, self.notes = run, version, notes
+    def __init__(self, run: str, version: str, notes: Mapping[str, Any], name: str = POINT) -> None:
+        self.run, self.version, self.notes, self._path = run, version, notes, _path(name)
         #: For each part that may have changed, in order, what its undo needs beside the files.
         self.memos: Dict[str, Dict[str, Any]] = {}
         #: For each path: its ``part``, what it held ``before``, and the digests of all that runs have put there.
         self.paths: Dict[str, Dict[str, Any]] = {}
 
     @classmethod
-    def load(cls) -> Optional["Point"]:
-        entry = files.read(_path())
+    def load(cls, name: str = POINT) -> Optional["Point"]:
+        entry = files.read(_path(name))
         if entry is None:
             return None
         # Of one that is damaged, or from a later release, we know only that a proof is owed.
         with contextlib.suppress(ValueError, KeyError, TypeError):
             stored = json.loads(entry.content)
             if stored["format"] == FORMAT:
-                point = cls(stored["run"], stored["version"], stored["notes"])
+                point = cls(stored["run"], stored["version"], stored["notes"], name)
                 point.memos, point.paths = stored["memos"], stored["paths"]
                 return point
-        return cls("unknown", "unknown", {})
+        return cls("unknown", "unknown", {}, name)
 
     def save(self) -> None:
-        os.makedirs(os.path.dirname(_path()), 0o700, exist_ok=True)
-        text = json.dumps({"format": FORMAT, **vars(self)})
-        files.put(_path(), Entry(files.FILE, text.encode(), 0o600, os.geteuid(), os.getegid()))
+        os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
+        text = json.dumps({"format": FORMAT, **{key: value for key, value in vars(self).items() if key != "_path"}})
+        files.put(self._path, Entry(files.FILE, text.encode(), 0o600, os.geteuid(), os.getegid()))
 
     def drop(self) -> None:
-        files.put(_path(), None)
+        files.put(self._path, None)
 
     def keep(self, part: str, memo: Mapping[str, Any], coming: Mapping[str, Optional[Entry]]) -> None:
         """Note what the paths hold, unless an earlier state is noted, and what they are about to get."""
-        self.memos.setdefault(part, dict(memo))
+        self.memos[part] = {**memo, **self.memos.get(part, {})}
         for path, entry in coming.items():
             if path not in self.paths:
                 now = files.read(path)

@@ -3,11 +3,11 @@
 
 DOCUMENTATION = r"""
 module: cluster_settle
-short_description: (internal) Judge one batch of a change to a cluster, and ask Slurm what is due
+short_description: (internal) Judge one batch of a change to a cluster, and ask the scheduler what is due
 version_added: 1.1.0
 description:
-  - A task of the playbooks C(site), C(slurm) and C(drift), and of no use without their other plays.
-  - It runs once for a batch, in a loop over the hosts from which Slurm may be asked. The first that answers is used.
+  - A task of the playbooks C(site), C(slurm), C(pbs) and C(drift), and of no use without their other plays.
+  - It runs once for a batch, in a loop over the hosts from which a scheduler may be asked.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:
@@ -21,10 +21,6 @@ options:
     required: true
   first:
     description: Whether that is the first of the loop.
-    type: bool
-    default: true
-  last:
-    description: Whether that is the last of the loop.
     type: bool
     default: true
 """

@@ -6,7 +6,7 @@ module: cluster_step
 short_description: (internal) Do one host's share of a change to a cluster
 version_added: 1.1.0
 description:
-  - A task of the playbooks C(site), C(slurm) and C(drift), and of no use without their other plays.
+  - A task of the playbooks C(site), C(slurm), C(pbs) and C(drift), and of no use without their other plays.
   - Its action plugin turns the roles' variables into the calls that the roles would make, and sends them in one go.
   - It never fails. What went wrong is in the run's summary.
 author: The batchyard.hpc maintainers (@batchyard)
@@ -45,8 +45,7 @@ changes:
 
 from typing import Any, Dict
 
-from ..module_utils import commands, entry
-from ..module_utils.errors import HpcError
+from ..module_utils import phases
 from ..module_utils.slurm.cluster import proof
 from ..module_utils.slurm.cluster.parts import HOST
 
@@ -56,36 +55,11 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "roles": {"type": "list", "elements": "str", "default": []},
     "request": {"type": "dict"},
 }
-
-
-def survey(request: Dict[str, Any]) -> Dict[str, Any]:
-    answer = HOST.survey(request)
-    runs = any(part["facts"].get("running") for part in answer["parts"].values())
-    answer["state"] = proof.survey(request) if request["conf"] and runs else None
-    answer["packages"] = commands.check(["sh", "-c", request["packages"]]) if request["packages"] else ""
-    return answer
-
-
-PHASES = {
-    "survey": survey,
-    "apply": HOST.apply,
-    "undo": HOST.undo,
-    "commit": HOST.commit,
-    "ask": proof.ask,
-    "prepare": proof.prepare,
-    "hold": proof.hold,
-    "prove": proof.prove,
-}
+QUESTIONS = {"ask": proof.ask, "prepare": proof.prepare, "hold": proof.hold, "prove": proof.prove}
 
 
 def main() -> None:
-    module = entry.DiscreetModule(ARGUMENTS)
-    request = module.params["request"]
-    try:
-        answer = PHASES[request["phase"]](request)
-    except (HpcError, OSError) as error:
-        answer = {"error": str(error)}
-    module.exit_json(answer=answer)
+    phases.serve(ARGUMENTS, HOST, proof.survey, QUESTIONS)
 
 
 if __name__ == "__main__":

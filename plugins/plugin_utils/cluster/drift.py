@@ -15,12 +15,11 @@ TABLE_ROWS = 40
 
 def report(survey: Survey) -> Dict[str, Any]:
     said: Dict[str, List[Row]] = {kind: [] for kind in TITLES}
-    state = survey.state
-    invalid = set(state.get("invalid", []))
+    held = {host: cluster.drifted(host) for cluster in survey.clusters for host in cluster.reached}
     for host in survey.everyone:
         drifted = [*host.changes, *host.stale]
         drifted += ["a run's change here was never proven"] if host.point else []
-        drifted += [f"the node is {state['out'][host.node]}"] if host.is_node and host.node in invalid else []
+        drifted += held.get(host, [])
         found = {UNREACHABLE: [host.lost]} if host.lost else {DRIFTED: drifted, REFUSED: host.faults}
         for kind, texts in found.items():
             said[kind] += [(host.name, text) for text in texts]

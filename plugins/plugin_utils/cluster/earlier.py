@@ -5,7 +5,7 @@
 from typing import Mapping, NamedTuple, Set
 
 from ...module_utils.phases import Json
-from .survey import Host, Survey
+from .survey import Cluster, Host
 
 
 class Earlier(NamedTuple):
@@ -19,12 +19,12 @@ class Earlier(NamedTuple):
     restorable: Set[str]
 
 
-def find(survey: Survey, hosts: Mapping[str, Host]) -> Earlier:
+def find(survey: Cluster, hosts: Mapping[str, Host]) -> Earlier:
     points = {name: host.point for name, host in hosts.items() if host.point}
     # A host that was away at the end keeps the point of a change that all others have behind them.
     still_open = {name: point for name, point in points.items() if not _is_closed(point["notes"], hosts)}
     notes: Json = next((point["notes"] for point in still_open.values() if point["notes"]), {})
-    needed = [*survey.inventory.get("slurmctld", []), notes.get("anchor")]
+    needed = [*survey.inventory.get(survey.scheduler.controller, []), notes.get("anchor")]
     whole = all(
         point["intact"] and point["notes"].get("change") == notes.get("change") for point in still_open.values()
     )

@@ -3,7 +3,7 @@
 """A run's memory between its tasks, which Ansible runs in forks: private files in Ansible's own temporary directory.
 
 No state of the procedure is kept. It is played again from the survey and the answers, and so cannot disagree with
-them. No file here holds a key or a diff, and Ansible removes them all as it exits.
+them. The survey has a folder for each scheduler. No file holds a key or a diff, and Ansible removes all as it exits.
 """
 
 import json
@@ -15,9 +15,12 @@ from urllib.parse import quote, unquote
 from ansible import constants
 
 from ...module_utils.phases import Json
+from ...module_utils.roles import ROLES
 from . import procedure
+from .backends import BACKENDS
 from .summary import Summary
 from .survey import Host, Survey
+from .table import Scheduler
 from .work import Batch, Question, Work
 
 NO_ANSWER = {"error": "its task ended with no answer; see Ansible's message above"}
@@ -46,14 +49,19 @@ class Journal:
             shutil.rmtree(self.root / folder, ignore_errors=True)
 
     def survey(self) -> Survey:
-        return Survey(self._all("survey"), self._all("preview"), self.read("run", "inventory") or {})
+        inventory = self.read("run", "inventory") or {}
+        clusters = [each.cluster(self._all(name), inventory) for name, each in BACKENDS.items() if self.has(name, "")]
+        return Survey(clusters, self._all("preview"))
 
-    def askers(self, groups: Mapping[str, Sequence[str]]) -> List[str]:
+    def askers(self, scheduler: Scheduler, groups: Mapping[str, Sequence[str]]) -> List[str]:
         """The controllers that are not known to be away, then a few nodes of the run."""
-        controllers = [name for name in groups.get("slurmctld", []) if "lost" not in (self.read("survey", name) or {})]
+        if not self.has(scheduler.name, ""):
+            return []
+        named, others = (groups.get(ROLES[role].group, []) for role in (scheduler.controller, scheduler.node))
+        controllers = [name for name in named if "lost" not in (self.read(scheduler.name, name) or {})]
         nodes: Dict[bool, List[str]] = {True: [], False: []}
-        for name in (name for name in groups.get("slurmd", []) if name not in controllers):
-            facts = Host(name, self.read("survey", name) or {}).facts("slurmd")
+        for name in (name for name in others if name not in controllers):
+            facts = Host(name, self.read(scheduler.name, name) or {}).facts(scheduler.node)
             nodes[bool(facts.get("running"))] += [name] if facts else []
             if len(nodes[True]) == ASKING_NODES:
                 break
@@ -62,7 +70,7 @@ class Journal:
     def replay(self) -> Tuple[Optional[Work], Summary]:
         """The work that is due, if any, and the summary so far."""
         summary = Summary()
-        steps = procedure.run(self.survey(), self.read("run", "settings") or {"run": "", "trial": None}, summary)
+        steps = procedure.run(self.survey(), self.read("run", "settings") or {"run": "", "trial": {}}, summary)
         try:
             due = next(steps)
             for answer in self._all("log").values():

@@ -3,55 +3,73 @@
 """A whole run, from the survey to the summary. It is pure: it yields work, and is sent what came of that."""
 
 import re
-from typing import Dict, List
+from typing import Any, Dict, List
 
 from ansible.utils.helpers import pct_to_int
 
 from ...module_utils.phases import Json
-from . import decide, work
-from .slurm_change import SlurmChange
+from . import work
+from .backends import BACKENDS
+from .change import Change
 from .summary import Summary
-from .survey import CHANGE, DRIFT, Host, Survey
-from .work import Question, Steps
+from .survey import CHANGE, DRIFT, Cluster, Host, Survey
+from .table import PREVIEWED
+from .work import Steps
 
 GPU_BATCHES = ("1", "5", "25", "100")
 
 
 def run(survey: Survey, settings: Json, summary: Summary) -> Steps[None]:
-    """``settings`` has the ``run``'s id and the ``trial``'s settings."""
     if survey.mode == DRIFT:
         return
-    hosts = yield from _decide(survey, summary)
-    lacking = [host for host in hosts if host.missing]
-    if lacking and survey.mode == CHANGE and not summary.failed:
-        yield from _install(survey, lacking, summary)
-        hosts = yield from _decide(survey, summary)
+    changes = yield from _decide(survey, settings, summary)
+    lacking = [(change.survey, [host for host in change.hosts.values() if host.missing]) for change in changes]
+    if any(hosts for _, hosts in lacking) and survey.mode == CHANGE and not summary.failed:
+        for cluster, hosts in lacking:
+            yield from _install(cluster, hosts, summary)
+        changes = yield from _decide(survey, settings, summary)
     summary.take_survey(survey)
     if survey.mode == CHANGE and not summary.failed:
-        yield from SlurmChange(survey, hosts, settings, summary).steps()
-        for role in work.SURVEYED["preview"]:
+        yield from _change(changes, summary)
+        for role in PREVIEWED:
             yield from _run_role(survey, role, summary)
     summary.take_the_rest(survey)
+    summary.miss([host for host in survey.others.values() if host.lost and "pbsserver" in host.roles])
+    for change in changes:
+        change.conclude()
 
 
-def _decide(survey: Survey, summary: Summary) -> Steps[List[Host]]:
-    """The Slurm hosts that stay in the run."""
-    if any(host.has_work for host in survey.reached):
-        facts = [host.facts("slurmd") for host in survey.nodes]
-        addresses = {each["node"]: [each["address"], each["port"]] for each in facts if each.get("address")}
-        survey.asked = yield Question({"phase": "ask", "addresses": addresses})
-    faults = decide.faults(survey)
-    left_out = decide.left_out(survey, faults)
-    hosts = [host for host in survey.reached if host.name not in left_out]
-    summary.rows["pending" if left_out else "refused"] = faults
-    no_room = decide.choose_canaries(survey, hosts).faults
-    summary.add("refused" if survey.mode == CHANGE else "warnings", "", *no_room)
-    return hosts
+def _decide(survey: Survey, settings: Json, summary: Summary) -> Steps[List[Change[Any]]]:
+    changes = []
+    summary.rows.update(
+        pending=[], refused=[(host.name, each) for host in survey.others.values() for each in host.faults]
+    )
+    for cluster in survey.clusters:
+        if any(host.has_work for host in cluster.reached):
+            yield from cluster.ask()
+        change = BACKENDS[cluster.scheduler.name].change(cluster, settings, summary)
+        summary.rows["pending" if change.left_out else "refused"] += change.faults
+        summary.add("refused" if survey.mode == CHANGE else "warnings", "", *change.obstacles())
+        changes.append(change)
+    return changes
 
 
-def _install(survey: Survey, hosts: List[Host], summary: Summary) -> Steps[None]:
+def _change(changes: List[Change[Any]], summary: Summary) -> Steps[None]:
+    """One scheduler after another. Each is undone by itself."""
+    proven: List[str] = []
+    for change in changes:
+        if summary.failed:
+            waiting = [name for name, host in change.hosts.items() if host.has_work]
+            summary.rows["pending"] += [(name, f"the run ended before {change.scheduler.title}") for name in waiting]
+            continue
+        yield from change.steps()
+        summary.add("left", "", *(f"the change to {title}, which was proven" for title in proven if summary.failed))
+        proven += [change.scheduler.title] if change.sent else []
+
+
+def _install(survey: Cluster, hosts: List[Host], summary: Summary) -> Steps[None]:
     orders = {host.name: {"phase": "install"} for host in hosts}
-    for batch in work.batches("packages", [list(orders)], orders):
+    for batch in work.batches(f"{survey.scheduler.prefix}packages", [list(orders)], orders):
         for name, answer in (yield batch).items():
             before = survey.hosts[name]
             lost = {"lost": "", "error": f"was lost during its step: {answer['lost']}"} if "lost" in answer else {}

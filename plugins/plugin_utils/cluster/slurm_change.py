@@ -1,50 +1,48 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Changing a Slurm cluster that the survey has cleared: apply in stages, prove, and undo everywhere on a failure."""
+"""What is Slurm's own in a change to its cluster: the canaries, the order of its daemons, and the proof."""
 
-from typing import Dict, List, Mapping, Sequence, Set
+from typing import Dict, Iterable, List, Mapping
 
 from ...module_utils import hostlist
 from ...module_utils.phases import Json
 from ...module_utils.slurm.cluster import trial
 from ...module_utils.slurm.slurmd_conf import FETCHED
-from . import decide, earlier, work
+from ..fleet.messages import fold
+from . import slurm_decide, work
+from .change import Change, Stage
+from .slurm_cluster import DAEMONS, KEYS, SCRIPTS, SlurmCluster
 from .summary import Summary
-from .survey import DAEMONS, KEYS, SCRIPTS, Host, Survey
+from .survey import Host, Row
+from .table import SLURM
 from .work import Question, Steps
 
-#: For each host, the parts that it is sent, each with the options that the stage adds.
-Parts = Mapping[str, Mapping[str, Json]]
 NO_ROOM = (
     "slurm.conf would name a script that no job has tried, and no node had room for a trial in time. Run this again"
     " later, with a longer slurmd_canary_wait, or with slurmd_canary=false to go without"
 )
 
 
-class SlurmChange:
-    def __init__(self, survey: Survey, hosts: Sequence[Host], settings: Json, summary: Summary) -> None:
-        self.survey, self.summary, self.run, self.trial = survey, summary, settings["run"], settings["trial"]
-        self.hosts = {host.name: host for host in hosts}
-        self.sick = survey.sick
-        #: The hosts that were sent a step, and the parts in it. Whether they answered makes no difference.
-        self.sent: Dict[str, Set[str]] = {}
+class SlurmChange(Change[SlurmCluster]):
+    def __init__(self, survey: SlurmCluster, settings: Json, summary: Summary) -> None:
+        super().__init__(survey, settings, summary)
+        self.choice = slurm_decide.choose_canaries(survey, list(self.hosts.values()))
         self.retired: Dict[str, List[str]] = {}
-        self.earlier = earlier.find(survey, self.hosts)
-        #: What the cluster could do before the change, or before that of an earlier run that was never proven.
-        self.notes: Json = {}
         self.failed_jobs = None
+        #: What Slurm has said last.
+        self.state = survey.state
 
-    def steps(self) -> Steps[None]:
-        if not any(host.has_work for host in self.hosts.values()):
-            return
-        yield from self._prepare()
-        for stage in (self._keys, self._scripts, self._hold, self._daemons, self._prove):
-            if not self.summary.failed:
-                yield from stage()
-        yield from self._undo() if self.summary.failed else self._commit()
+    def compare(self) -> Iterable[Row]:
+        return [row for rule in slurm_decide.RULES for row in rule(self.survey)]
 
-    def _prepare(self) -> Steps[None]:
-        survey, former = self.survey, self.earlier.notes
+    def obstacles(self) -> List[str]:
+        return self.choice.faults
+
+    def stages(self) -> Mapping[str, Stage]:
+        return {"keys": self._keys, "scripts": self._scripts, "daemons": self._daemons}
+
+    def prepare(self, former: Json) -> Steps[Json]:
+        survey = self.survey
         answer: Json = {}
         if survey.state:
             answer = yield self._question("prepare", trial=None if former else self.trial)
@@ -54,13 +52,10 @@ class SlurmChange:
         # No canary has tried a script that slurm.conf is only about to name, so the trial has to be its first job.
         untried = any(host.facts("slurmctld").get("names_other_scripts") for host in survey.controllers)
         users = [each.user for each in map(trial.Outcome._make, tried) if each.result != trial.TURNED_AWAY]
-        self.notes = {
-            "change": former["change"] if self.earlier.restorable else self.run,
-            "anchor": former["anchor"] if self.earlier.restorable else "",
+        return {
             "takers": hostlist.compress({*survey.takers, *took_jobs}),
             "tried": tried,
             "downs": {**former.get("downs", {}), **answer.get("downs", {})},
-            "first": former.get("first") or all(host.is_new for host in survey.controllers or survey.nodes),
             "hold": users[0] if untried and users else former.get("hold", ""),
         }
 
@@ -73,7 +68,7 @@ class SlurmChange:
         self.summary.add("failures", "", *([NO_ROOM] if answer.get("full") else []))
 
     def _question(self, phase: str, **more: object) -> Question:
-        return Question({"phase": phase, "trial": self.trial, "try_on": self._try_on(), **more})
+        return Question(SLURM.name, {"phase": phase, "trial": self.trial, "try_on": self._try_on(), **more})
 
     def _try_on(self) -> List[str]:
         nodes = sorted((host for host in self.hosts.values() if host.is_node), key=lambda host: not host.has_work)
@@ -81,13 +76,11 @@ class SlurmChange:
         return list(dict.fromkeys([*(host.node for host in nodes), *(self.survey.takers if everywhere else [])]))
 
     def _keys(self) -> Steps[None]:
-        """This also takes over each restore point that an earlier run has left."""
-        hosts = [host for host in self.hosts.values() if host.point or host.changing(KEYS)]
-        parts: Parts = {host.name: {part: {} for part in host.changing(KEYS)} for host in hosts}
-        yield from self._apply("keys", [list(parts)], parts)
+        parts = self.changing("keys")
+        yield from self.apply("keys", [list(parts)], parts)
 
     def _scripts(self) -> Steps[None]:
-        choice = decide.choose_canaries(self.survey, list(self.hosts.values()))
+        choice = self.choice
         self.summary.add("warnings", "", *choice.notes)
         # A script that goes only becomes a no-op now, and is deleted after the proof.
         parts = {
@@ -96,52 +89,33 @@ class SlurmChange:
         for name in choice.canaries:
             parts[name]["slurmd_scripts"] = {"delete_wait": 0, "canary": True}
         others = [name for name in parts if parts[name] and name not in choice.canaries]
-        yield from self._apply("scripts", [*([name] for name in choice.canaries), *self._batches(others)], parts)
+        yield from self.apply("scripts", [*([name] for name in choice.canaries), *self.batches(others)], parts)
 
     def _daemons(self) -> Steps[None]:
+        yield from self._hold()
         changing = {name: host for name, host in self.hosts.items() if host.changing(DAEMONS)}
         ready = {*self.hosts, *(host.node for host in self.hosts.values()), *self.survey.state.get("out", {})}
-        more: Dict[str, Json] = {"slurmctld": {"scripts_on": sorted(ready)}, "slurmd": {}}
-        parts = {name: {part: more[part] for part in DAEMONS if part in host.parts} for name, host in changing.items()}
+        more: Dict[str, Json] = {"slurmctld": {"scripts_on": sorted(ready)}}
+        parts = {
+            name: {each: more.get(each, {}) for each in DAEMONS if each in changing[name].parts} for name in changing
+        }
         controllers = [[host.name] for host in self.survey.controllers if host.name in changing]
         nodes = [host for host in changing.values() if not host.is_controller]
         kinds = {name: index for index, kind in enumerate(self.survey.state.get("kinds", [])) for name in kind}
         first = {kinds.get(host.node): host.name for host in reversed(nodes) if host.name not in self.sick}
         leading = [host.name for host in nodes if first.get(kinds.get(host.node)) == host.name][: work.BATCHES[1]]
         others = [host.name for host in nodes if host.name not in leading]
-        yield from self._apply("daemons", [*controllers, leading, *self._batches(others)], parts)
+        yield from self.apply("daemons", [*controllers, leading, *self.batches(others)], parts)
 
-    def _batches(self, names: List[str]) -> List[List[str]]:
-        return [*work.growing(n for n in names if n not in self.sick), [n for n in names if n in self.sick]]
+    def heard(self, host: Host) -> bool:
+        results = {part: host.parts.get(part, {}).get("result", {}) for part in SCRIPTS}
+        self.retired.setdefault(host.name, []).extend(part for part in SCRIPTS if results[part].get("retired"))
+        if results["slurmd_scripts"].get("canary") == "passed":
+            self.summary.add("proof", host.name, "a job ran under the new scripts before any other node got them")
+        return super().heard(host)
 
-    def _order(self, name: str, phase: str, **more: object) -> Json:
-        seen = self.hosts[name].answer["seen"]
-        return {
-            "phase": phase,
-            "run": self.run,
-            "seen": seen,
-            "inherit": name in self.earlier.restorable,
-            "notes": self.notes,
-            **more,
-        }
-
-    def _apply(self, stage: str, waves: Sequence[Sequence[str]], parts: Parts) -> Steps[None]:
-        orders = {
-            name: self._order(name, "apply", calls=parts[name], undoable=not self.hosts[name].is_new)
-            for wave in waves
-            for name in wave
-        }
-        for batch in work.batches(stage, waves, orders):
-            self.notes["anchor"] = self.notes["anchor"] or next(iter(batch.orders))
-            for name in batch.orders:
-                self.sent.setdefault(name, set()).update(parts[name])
-            for name, answer in (yield batch).items():
-                host = Host(name, answer)
-                retired = [part for part in SCRIPTS if host.parts.get(part, {}).get("result", {}).get("retired")]
-                self.retired.setdefault(name, []).extend(retired)
-                self.summary.take_step(host, "pending" if name in self.sick else "failures")
-            if self.summary.failed:
-                return
+    def after_proof(self, name: str) -> Mapping[str, Json]:
+        return {part: {} for part in self.retired.get(name, [])}
 
     def _proof(self, undone: bool) -> Question:
         known, new = self.survey.known, [] if undone else [host for host in self.hosts.values() if host.is_node]
@@ -155,52 +129,41 @@ class SlurmChange:
             **{name: self.notes[name] for name in ("hold", "tried", "downs")},
         )
 
-    def _prove(self) -> Steps[None]:
+    def prove(self) -> Steps[None]:
         answer = yield self._proof(undone=False)
         # With no controller of its own, a run can only prove what it found working.
         if answer.get("state") or self.survey.state or self.survey.controllers:
-            self.summary.take_proof(answer, "failures", bool(self.trial))
+            self._take_proof(answer, "failures")
         else:
             self.summary.add("proof", "", "none, as no controller answers")
 
-    def _commit(self) -> Steps[None]:
-        calls: Parts = {name: {part: {} for part in self.retired.get(name, [])} for name in self.sent}
-        orders = {name: self._order(name, "commit", calls=calls[name]) for name in self.sent}
-        yield from self._finish(orders)
+    def _take_proof(self, answer: Json, on_failure: str) -> None:
+        add = self.summary.add
+        if "problems" not in answer:
+            add(on_failure, "", f"Slurm could not be asked: {answer.get('lost') or answer.get('error')}")
+            return
+        if self.state.get("default") and answer["state"] and not answer["state"]["default"]:
+            add("warnings", "", "no partition is the default any more, so every job must name one")
+        self.state = answer["state"] or {}
+        self.summary.rows[on_failure] += [(node, words) for node, words in answer["problems"]]
+        for each in answer["tried"]:
+            outcome, blamed = trial.Outcome(*each), each in answer["blamed"]
+            add(on_failure if blamed else "proof", outcome.node, _of_trial(outcome, blamed))
+        if not (answer["tried"] or answer["problems"]):
+            why = "no node takes jobs in a partition that is up" if self.trial else "slurm_trial is false"
+            add("proof", "", f"no node has left service. No trial job ran, as {why}")
 
-    def _finish(self, orders: Mapping[str, Json]) -> Steps[None]:
-        """Drop the restore points. While the anchor has its own, so must all others."""
-        anchor = [name for name in orders if name == self.notes["anchor"]]
-        for batch in work.batches("finish", [anchor, [name for name in orders if name not in anchor]], orders):
-            answers = [Host(name, answer) for name, answer in (yield batch).items()]
-            taken = [] if self.summary.failed else [host.name for host in answers if host.answer.get("taken")]
-            self.summary.rows["left"] += [
-                (name, "another run has taken this host over") for name in taken if name not in self.sick
-            ]
-            troubled = [host for host in answers if not self.summary.take_step(host, "pending")]
-            if troubled:
-                self.summary.add("pending", "", "restore points remain, so the next run proves the cluster again")
-                return
-
-    def _undo(self) -> Steps[None]:
-        kept = [name for name in self.sent if self.hosts[name].is_new]
-        self.summary.begin_undo(kept)
-        touched = {name: host for name, host in self.hosts.items() if name in self.sent and name not in kept}
-        parts: Dict[str, Dict[str, Json]] = {name: {part: {} for part in (*DAEMONS, *SCRIPTS)} for name in touched}
+    def take_back(self, touched: Mapping[str, Host]) -> Steps[None]:
+        parts: Dict[str, Dict[str, Json]] = {name: {part: {} for part in SLURM.undone_in("undo")} for name in touched}
         for name, memo in self._fed_by_controllers(touched).items():
             parts.setdefault(name, {})["slurmd"] = memo
         controllers = [host.name for host in self.survey.controllers if host.name in parts]
         nodes = [name for name in parts if name not in controllers]
-        yield from self._take_back("undo", [*([name] for name in controllers), nodes], parts)
-        keyed = [name for name, host in touched.items() if "munge" in self.sent[name] or host.point]
-        yield from self._take_back("undo_keys", [keyed], {name: {"munge": {}} for name in keyed})
+        yield from self.undo("undo", [*([name] for name in controllers), nodes], parts)
+        keyed = [name for name, host in touched.items() if self.sent[name].intersection(KEYS) or host.point]
+        yield from self.undo("undo_keys", [keyed], {name: {part: {} for part in KEYS} for name in keyed})
         if self.survey.state:
-            self.summary.take_proof((yield self._proof(undone=True)), "left", bool(self.trial))
-        # A point that stays makes the next run prove the cluster.
-        if self.earlier.is_open and not self.earlier.restorable:
-            self.summary.add("left", "", "what an earlier run changed and never proved")
-        if not (self.summary.rows["left"] or self.notes["first"]):
-            yield from self._finish({name: self._order(name, "commit", calls={}) for name in self.sent})
+            self._take_proof((yield self._proof(undone=True)), "left")
 
     def _fed_by_controllers(self, touched: Mapping[str, Host]) -> Dict[str, Json]:
         """Configless nodes get what a controller hands out, whether or not the run came as far as them."""
@@ -214,14 +177,27 @@ class SlurmChange:
             if changed and host.facts("slurmd").get("configless") and host.facts("slurmd")["running"]
         }
 
-    def _take_back(self, stage: str, waves: Sequence[Sequence[str]], parts: Parts) -> Steps[None]:
-        orders = {name: self._order(name, "undo", parts=list(parts[name].items())) for name in parts}
-        for batch in work.batches(stage, waves, orders):
-            for name, answer in (yield batch).items():
-                lost = (
-                    [f"could not be reached, and may have the new settings: {answer['lost']}"]
-                    if "lost" in answer
-                    else []
-                )
-                left = [*lost, *filter(None, [answer.get("error")]), *answer.get("left", [])]
-                self.summary.add("pending" if name in self.sick else "left", name, *left)
+    def conclude(self) -> None:
+        survey, summary = self.survey, self.summary
+        summary.rows["out"] += self.state.get("out", {}).items()
+        drained = [node for node, words in summary.rows["left"] if words.startswith(("is drain", "is down"))]
+        summary.remedies += [f"scontrol update nodename={fold(drained)} state=resume"] if drained else []
+        if not survey.controllers:
+            summary.miss([host for host in survey.hosts.values() if host.is_controller])
+        if not summary.failed and self.state.get("invalid") and not self.state["takers"]:
+            summary.add("failures", "", "no node takes jobs, and Slurm rejects some as inval")
+        if not summary.failed and survey.controllers and slurm_decide.changes_files(survey):
+            outside = [name for name in survey.inventory.get("slurmd", []) if name not in survey.hosts]
+            summary.rows["pending"] += [(name, "is outside this run, and still needs one") for name in outside]
+
+
+def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
+    job = f"{outcome.user or 'a user'}'s trial job"
+    if outcome.result == trial.RAN:
+        return f"{job} ran, through sbatch and srun"
+    if outcome.result == trial.WAITED:
+        return f"{job} was accepted, but no job ran, as no node of this kind has room"
+    said = f"{job} {'failed' if outcome.result == trial.FAILED else 'was turned away'}: {outcome.words}"
+    if blamed and outcome.result == trial.TURNED_AWAY:
+        return f"{said}\nIf that is meant, give the trial what the new rules ask for, in slurm_trial_options"
+    return said if blamed else f"none, as {said}. The change is not the cause; see slurm_trial_options"

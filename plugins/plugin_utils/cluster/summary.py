@@ -5,10 +5,8 @@
 from typing import Dict, List, Sequence
 
 from ...module_utils.phases import Json
-from ...module_utils.slurm.cluster import trial
 from ..fleet import table
-from ..fleet.messages import counted, fold
-from . import decide
+from ..fleet.messages import counted
 from .survey import CHANGE, Host, Row, Survey
 
 #: In the order of the output, with what matters most at the end.
@@ -35,7 +33,8 @@ ROWS = 15
 class Summary:
     def __init__(self) -> None:
         self.rows: Dict[str, List[Row]] = {kind: [] for kind in TITLES}
-        self._state: Json = {}
+        #: The commands that put right what is left.
+        self.remedies: List[str] = []
         self._hosts = 0
         self._preview = self._undone = False
         self._kept: Sequence[str] = ()
@@ -48,7 +47,7 @@ class Summary:
         return any(self.rows[kind] for kind in ("refused", "failures", "left"))
 
     def take_survey(self, survey: Survey) -> None:
-        self._state, self._preview = survey.state, survey.mode != CHANGE
+        self._preview = survey.mode != CHANGE
         self._hosts = len({host.name for host in survey.everyone})
         for host in survey.everyone:
             self.add("unreachable", host.name, *filter(None, [host.lost]))
@@ -68,50 +67,23 @@ class Summary:
         self.add("changes", host.name, *host.changes)
         self.add("restarts", host.name, *host.restarts)
         self.add("warnings", host.name, *host.warnings)
-        if host.parts.get("slurmd_scripts", {}).get("result", {}).get("canary") == "passed":
-            self.add("proof", host.name, "a job ran under the new scripts before any other node got them")
         faults = [f"was lost during its step: {host.lost}"] if host.lost else host.faults
         self.add(on_failure, host.name, *faults)
         return not faults
-
-    def take_proof(self, answer: Json, on_failure: str, with_trial: bool) -> None:
-        if "problems" not in answer:
-            self.add(on_failure, "", f"Slurm could not be asked: {answer.get('lost') or answer.get('error')}")
-            return
-        if self._state.get("default") and answer["state"] and not answer["state"]["default"]:
-            self.add("warnings", "", "no partition is the default any more, so every job must name one")
-        self._state = answer["state"] or {}
-        self.rows[on_failure] += [(node, words) for node, words in answer["problems"]]
-        for each in answer["tried"]:
-            outcome, blamed = trial.Outcome(*each), each in answer["blamed"]
-            self.add(on_failure if blamed else "proof", outcome.node, _of_trial(outcome, blamed))
-        if not (answer["tried"] or answer["problems"]):
-            why = "no node takes jobs in a partition that is up" if with_trial else "slurm_trial is false"
-            self.add("proof", "", f"no node has left service. No trial job ran, as {why}")
 
     def begin_undo(self, kept: Sequence[str]) -> None:
         self._undone, self._kept = True, kept
         self.rows["proof"].clear()
 
     def take_the_rest(self, survey: Survey) -> None:
-        """What the run could not see to. Only a node is expected to be away now and then."""
-        self.rows["out"] += self._state.get("out", {}).items()
+        """Only a node is expected to be away now and then."""
         self.rows["left"] += [(name, FIRST_INSTALLATION) for name in self._kept]
-        lost = [host for host in survey.everyone if host.lost]
-        vital = [
-            host
-            for host in lost
-            if "pbsserver" in host.answer["roles"]
-            or (host.is_controller and not survey.controllers)
-            or len(lost) == len(survey.everyone)
-        ]
+        if all(host.lost for host in survey.everyone):
+            self.miss(survey.everyone)
+
+    def miss(self, vital: Sequence[Host]) -> None:
         if not self.failed:
             self.rows["failures"] += [(host.name, "could not be reached, and so was not checked") for host in vital]
-        if not self.failed and self._state.get("invalid") and not self._state["takers"]:
-            self.add("failures", "", "no node takes jobs, and Slurm rejects some as inval")
-        if not self.failed and survey.controllers and decide.changes_files(survey):
-            outside = [name for name in survey.inventory.get("slurmd", []) if name not in survey.hosts]
-            self.rows["pending"] += [(name, "is outside this run, and still needs one") for name in outside]
 
     def outcome(self) -> str:
         if self.rows["refused"]:
@@ -126,12 +98,11 @@ class Summary:
     def headline(self) -> str:
         share = f"{len(self._changed()):,} of {counted(self._hosts, 'host')}"
         untouched = "Nothing but packages has changed" if self.rows["installed"] else "Nothing has changed"
-        drained = [node for node, words in self.rows["left"] if words.startswith(("is drain", "is down"))]
-        resume = f" Then: scontrol update nodename={fold(drained)} state=resume" if drained else ""
+        remedy = f" Then: {'; '.join(self.remedies)}" if self.remedies else ""
         return {
             "refused": f"Refused. {untouched}.",
             "undone": "The change failed and is undone. The cluster runs on its former settings.",
-            "failed": f"The run failed. {AGAIN}{resume}",
+            "failed": f"The run failed. {AGAIN}{remedy}",
             "preview": f"Preview: {share} would change.",
             "changed": f"Done: {share} changed.",
             "unchanged": f"Done: {share} changed.",
@@ -142,15 +113,3 @@ class Summary:
         titles = {**TITLES, **(PREVIEW_TITLES if self._preview else UNDONE_TITLES if self._undone else {})}
         lines = [*table.lines(rows, titles, ROWS, "site_report"), self.headline()]
         return {"outcome": self.outcome(), "failed": self.failed, "hosts": self._hosts, **rows, "lines": lines}
-
-
-def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
-    job = f"{outcome.user or 'a user'}'s trial job"
-    if outcome.result == trial.RAN:
-        return f"{job} ran, through sbatch and srun"
-    if outcome.result == trial.WAITED:
-        return f"{job} was accepted, but no job ran, as no node of this kind has room"
-    said = f"{job} {'failed' if outcome.result == trial.FAILED else 'was turned away'}: {outcome.words}"
-    if blamed and outcome.result == trial.TURNED_AWAY:
-        return f"{said}\nIf that is meant, give the trial what the new rules ask for, in slurm_trial_options"
-    return said if blamed else f"none, as {said}. The change is not the cause; see slurm_trial_options"

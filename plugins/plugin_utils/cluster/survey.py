@@ -1,16 +1,17 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the hosts have told of themselves, and what Slurm has told of them."""
+"""What the hosts have told of themselves, and what their scheduler has told of them."""
 
-from typing import Any, Iterable, List, Mapping, Optional, Set, Tuple
+from abc import ABC, abstractmethod
+from typing import Any, Dict, Iterable, List, Mapping, Optional, Sequence, Set, Tuple
 
 from ...module_utils.hostlist import natural_key, short_name
 from ...module_utils.phases import Json
+from .table import SCHEDULERS, Scheduler
+from .work import Steps
 
 CHANGE, CHECK, DRIFT = "change", "check", "drift"
-KEYS = ("munge",)
-SCRIPTS = ("slurmctld_scripts", "slurmd_scripts")
-DAEMONS = ("slurmctld", "slurmd")
+CONTROLLERS, NODES = zip(*((each.controller, each.node) for each in SCHEDULERS.values()))
 #: A host's name, or nothing, and what is said of it.
 Row = Tuple[str, str]
 
@@ -24,8 +25,9 @@ class Host:
         self.lost: str = answer.get("lost", "")
         self.point: Optional[Json] = answer.get("point")
         self.missing: List[str] = answer.get("missing", [])
-        self.is_controller, self.is_node = (role in answer.get("roles", ()) for role in DAEMONS)
-        self.node: str = self.facts("slurmd").get("node") or short_name(name)
+        self.roles: List[str] = answer.get("roles", [])
+        self.is_controller, self.is_node = (any(role in self.roles for role in each) for each in (CONTROLLERS, NODES))
+        self.node: str = next(filter(None, (self.facts(role).get("node") for role in NODES)), short_name(name))
 
     def facts(self, part: str) -> Json:
         return dict(self.parts.get(part, {}).get("facts", {}))
@@ -65,28 +67,21 @@ class Host:
     @property
     def is_new(self) -> bool:
         """Whether this is a first installation, which has no former settings to go back to."""
-        return not any(self.facts(part).get(fact) for part in DAEMONS for fact in ("running", "configured"))
+        return not any(self.facts(part).get(fact) for part in self.parts for fact in ("running", "configured"))
 
     @property
     def has_work(self) -> bool:
         return bool(self.missing or self.point or self.changing(self.parts))
 
 
-class Survey:
-    """``hosts`` are Slurm's, and ``others`` PBS servers and GPU nodes. ``inventory`` has the groups, whatever --limit
-    says. ``asked`` is the answer to the question ``ask``, once that was put.
-    """
+class Cluster(ABC):
+    """One scheduler's hosts. ``inventory`` has those of each role, whatever --limit says."""
 
-    def __init__(self, hosts: Mapping[str, Json], others: Mapping[str, Json], inventory: Mapping[str, List[str]]):
-        self.hosts = {name: Host(name, hosts[name]) for name in sorted(hosts, key=natural_key)}
-        self.others = {name: Host(name, others[name]) for name in sorted(others, key=natural_key)}
+    scheduler: Scheduler
+
+    def __init__(self, hosts: Mapping[str, Json], inventory: Mapping[str, List[str]]) -> None:
+        self.hosts = _sorted(hosts)
         self.inventory = inventory
-        self.asked: Json = {}
-        self.mode: str = next((host.answer["mode"] for host in self.everyone if "mode" in host.answer), CHECK)
-
-    @property
-    def everyone(self) -> List[Host]:
-        return [*self.hosts.values(), *self.others.values()]
 
     @property
     def reached(self) -> List[Host]:
@@ -96,31 +91,42 @@ class Survey:
     def controllers(self) -> List[Host]:
         """Those that were reached, the primary first."""
         reached = [host for host in self.reached if host.is_controller]
-        return sorted(reached, key=lambda host: not host.facts("slurmctld").get("primary"))
+        return sorted(reached, key=lambda host: not host.facts(self.scheduler.controller).get("primary"))
 
     @property
     def nodes(self) -> List[Host]:
         return [host for host in self.reached if host.is_node]
 
     @property
-    def state(self) -> Json:
-        """Empty if no controller answers."""
-        states = [self.asked.get("state"), *(host.answer.get("state") for host in self.hosts.values())]
-        return next(filter(None, states), {})
-
-    @property
-    def takers(self) -> List[str]:
-        """The nodes that take jobs. Slurm is slow to notice a slurmd that has died."""
-        silent = set(self.asked.get("silent", []))
-        return [name for name in self.state.get("takers", []) if name not in silent]
-
-    @property
-    def known(self) -> Set[str]:
-        return {name for kind in self.state.get("kinds", []) for name in kind}
-
-    @property
     def sick(self) -> Set[str]:
         """The hosts of nodes that took no jobs before the run. They stop nothing, while the run has any other node."""
-        out = {*self.state.get("out", {}), *self.asked.get("silent", [])}
-        sick = {host.name for host in self.nodes if host.node in out and not host.is_controller}
+        sick = {host.name for host in self.nodes if self.is_out(host) and not host.is_controller}
         return sick if len(sick) < len(self.nodes) else set()
+
+    @abstractmethod
+    def ask(self) -> Steps[None]:
+        """Learn from the scheduler what the hosts could not tell."""
+
+    @abstractmethod
+    def is_out(self, host: Host) -> bool:
+        """Whether the host's node took no jobs before the run."""
+
+    @abstractmethod
+    def drifted(self, host: Host) -> List[str]:
+        """What the scheduler holds against a host."""
+
+
+class Survey:
+    """``others`` are the hosts whose roles run as their own tasks."""
+
+    def __init__(self, clusters: Sequence[Cluster], others: Mapping[str, Json]) -> None:
+        self.clusters, self.others = clusters, _sorted(others)
+        self.mode: str = next((host.answer["mode"] for host in self.everyone if "mode" in host.answer), CHECK)
+
+    @property
+    def everyone(self) -> List[Host]:
+        return [*(host for cluster in self.clusters for host in cluster.hosts.values()), *self.others.values()]
+
+
+def _sorted(answers: Mapping[str, Json]) -> Dict[str, Host]:
+    return {name: Host(name, answers[name]) for name in sorted(answers, key=natural_key)}

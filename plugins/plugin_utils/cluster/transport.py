@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""One call of the module cluster_step. However it ends, there is an answer."""
+"""One call of a scheduler's module on a host. However it ends, there is an answer."""
 
 from typing import Any, Dict, Optional
 
@@ -10,14 +10,15 @@ from ...module_utils.phases import Json
 from .. import packages
 from ..fleet import messages
 from . import previews
+from .table import Scheduler
 
 
 class Action(packages.Action):
     #: What Ansible must still hear of: the Python that it has found on the host.
     facts: Optional[Json] = None
 
-    def call(self, request: Json, task_vars: Dict[str, Any]) -> Json:
-        return self.guarded(lambda: self._call(request, task_vars))
+    def call(self, scheduler: Scheduler, request: Json, task_vars: Dict[str, Any]) -> Json:
+        return self.guarded(lambda: self._call(scheduler.module, request, task_vars))
 
     def guarded(self, send: Any) -> Json:
         try:
@@ -27,7 +28,7 @@ class Action(packages.Action):
         except AnsibleError as error:
             return {"error": previews.reasons({"msg": str(error)})[0]}
 
-    def _call(self, request: Json, task_vars: Dict[str, Any]) -> Json:
-        result = self._execute_module("batchyard.hpc.cluster_step", {"request": request}, task_vars=task_vars)
+    def _call(self, module: str, request: Json, task_vars: Dict[str, Any]) -> Json:
+        result = self._execute_module(f"batchyard.hpc.{module}", {"request": request}, task_vars=task_vars)
         self.facts = result.get("ansible_facts") or self.facts
         return dict(result["answer"]) if "answer" in result else {"error": previews.reasons(result)[0]}

@@ -1,14 +1,12 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What a change asks of the playbook next: a step on some hosts, or a question to Slurm."""
+"""What a change asks of the playbook next: a step on some hosts, or a question to a scheduler."""
 
 import itertools
 from typing import Dict, Generator, Iterable, List, Mapping, NamedTuple, Sequence, TypeVar, Union
 
 from ...module_utils.phases import Json
 
-#: The two plays of the survey, and the roles on whose groups they run. A preview runs the role itself in check mode.
-SURVEYED = {"preview": ("pbsserver", "amd_k8s_device_plugin"), "survey": ("slurmctld", "slurmd")}
 #: After the canaries. The last size repeats.
 BATCHES = (2, 8, 32, 128, 512, 2048)
 
@@ -25,7 +23,10 @@ class Batch(NamedTuple):
 class Question(NamedTuple):
     """Put to the first host that can be reached, a controller if possible. The answer names it as ``asker``."""
 
+    scheduler: str
     request: Json
+    #: The one controller that can answer, where each has a cluster of its own.
+    of: str = ""
 
 
 Work = Union[Batch, Question]

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.hosts
 STEP, JUDGE = "TASK [Do the host's step]", "TASK [Judge"
 #: For each moment: its play, its task, how often that task has begun there before, and the host that is at work.
 MOMENTS = {
-    "survey": ("Survey the Slurm", STEP, 0, "n1"),
+    "survey": ("Survey the hosts", STEP, 0, "n1"),
     "keys": ("Change the keys", STEP, 0, "n2"),
     "canary": ("Change the scripts", STEP, 0, "n1"),
     "scripts": ("Change the scripts", STEP, 1, "n2"),

@@ -29,7 +29,7 @@ FAILURE = re.compile(
 
 
 def survey(request: Json) -> Optional[Json]:
-    cluster = state.read_if_up(request["conf"])
+    cluster = state.read_if_up(request["conf"]) if request["conf"] else None
     return cluster and cluster.summary()
 
 

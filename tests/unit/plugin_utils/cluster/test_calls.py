@@ -8,7 +8,7 @@ from ansible import template
 from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.roles import ROLES, variable_names
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.calls import Calls
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.slurm_calls import SlurmCalls
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.roles import DIRECTORY
 
 trusted = getattr(template, "trust_as_template", str)
@@ -17,7 +17,7 @@ SCRIPT = {"type": "prolog_slurmctld", "path": "/opt/check", "content": "#!/bin/s
 
 
 def calls(shared=None, **variables):
-    return Calls(
+    return SlurmCalls(
         {"group_names": ["slurmctld", "slurmd"], "inventory_hostname": "n1", **variables}, DataLoader(), shared
     )
 

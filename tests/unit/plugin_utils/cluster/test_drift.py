@@ -1,6 +1,7 @@
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster import drift, previews
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.slurm_cluster import SlurmCluster
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.survey import Survey
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.messages import fold
 
@@ -9,7 +10,7 @@ ROLE = "amd_k8s_device_plugin"
 
 
 def report_of(hosts):
-    return drift.report(Survey({}, {name: previews.answer([ROLE], each) for name, each in hosts.items()}, {}))
+    return drift.report(Survey([], {name: previews.answer([ROLE], each) for name, each in hosts.items()}))
 
 
 def table(report):
@@ -82,7 +83,7 @@ def test_what_the_daemons_run_on_is_drift_though_no_file_differs():
 
     state = {"invalid": ["a"], "out": {"a": "inval (Low RealMemory)", "d": "drain (new fan)"}}
     hosts = {"n1": node("a", state=state), "n2": node("b", ["an old slurm.conf"]), "n3": node("c", point={"notes": {}})}
-    assert table(drift.report(Survey({**hosts, "n4": node("d")}, {}, {})))[1:] == [
+    assert table(drift.report(Survey([SlurmCluster({**hosts, "n4": node("d")}, {})], {})))[1:] == [
         "  n1: the node is inval (Low RealMemory)",
         "  n2: an old slurm.conf",
         "  n3: a run's change here was never proven",

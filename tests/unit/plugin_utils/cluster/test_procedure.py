@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster import procedure, work
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.journal import Journal
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.slurm_cluster import SlurmCluster
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.summary import Summary
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.survey import Survey
 
@@ -74,7 +75,8 @@ class Run:
 
     def go(self):
         summary = Summary()
-        steps = procedure.run(Survey(self.hosts, self.others, self.inventory), {"run": "new", "trial": TRIAL}, summary)
+        survey = Survey([SlurmCluster(self.hosts, self.inventory)], self.others)
+        steps = procedure.run(survey, {"run": "new", "trial": {"slurm": TRIAL}}, summary)
         try:
             due = next(steps)
             while True:
@@ -309,7 +311,7 @@ def test_a_fault_on_a_gpu_node_stops_slurms_change_too():
 def test_the_journal_counts_work_with_no_answer_as_failed(tmp_path):
     run, journal = everything(), Journal(tmp_path / "journal")
     for name, answer in run.hosts.items():
-        journal.write("survey", name, answer)
+        journal.write("slurm", name, answer)
     for _question in journal.questions():
         journal.log({"state": run.state})
     assert journal.due() == {"stage": "keys", "waves": [list(run.hosts)]}

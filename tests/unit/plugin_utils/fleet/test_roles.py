@@ -4,7 +4,7 @@ import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster import work
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster import table
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import checks, roles
 
 PLAYBOOKS = roles.DIRECTORY.parent / "playbooks"
@@ -33,13 +33,12 @@ def tasks(listed):
 
 
 def test_site_and_drift_survey_every_role_and_site_has_a_play_for_each_stage():
-    assert {role for names in work.SURVEYED.values() for role in names} == {
-        role for role, row in roles.ROLES.items() if row.group
-    }
-    slurm = ["survey", "packages", "keys", "scripts", "daemons", "undo", "undo_keys", "finish"]
+    surveyed = {role for each in table.SCHEDULERS.values() for role in each.roles}
+    assert surveyed | set(table.PREVIEWED) == set(roles.ROLES)
+    slurm = ["survey", "packages", *table.SLURM.stages, "undo", "undo_keys", "finish"]
     assert stages("slurm.yml") == slurm
-    assert stages("site.yml") == ["preview", *slurm, *work.SURVEYED["preview"]]
-    assert stages("drift.yml") == list(work.SURVEYED)
+    assert stages("site.yml") == ["preview", *slurm, *table.PREVIEWED]
+    assert stages("drift.yml") == ["preview", "survey"]
 
 
 def test_the_table_has_every_role_with_its_checks_and_its_variables_prefixes():

@@ -1,43 +1,30 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Whether a change may begin: the hosts' own faults, and those that only show when hosts are compared."""
+"""The faults of a change to Slurm that only show when hosts are compared."""
 
-from typing import Iterator, List, Set
+from typing import Iterator, List
 
 from ...module_utils.hostlist import short_name
 from ..fleet.messages import fold
 from . import canaries
-from .survey import DAEMONS, Host, Row, Survey
+from .slurm_cluster import DAEMONS, SlurmCluster
+from .survey import Host, Row
 
 #: Nodes with the former value of these still find the primary.
 HARMLESS = {"SlurmctldHost", "BackupController", "BackupAddr"}
 
 
-def faults(survey: Survey) -> List[Row]:
-    """With any of these, nothing changes. A sick node's own faults only leave that node out."""
-    own = [(host.name, fault) for host in survey.everyone for fault in host.faults]
-    compared = [row for rule in RULES for row in rule(survey)]
-    explained = {name for name, _ in own}
-    return own + [row for row in compared if row[0] not in explained]
-
-
-def left_out(survey: Survey, found: List[Row]) -> Set[str]:
-    """The sick nodes that have faults, if nothing else has."""
-    faulty = {name for name, _ in found}
-    return faulty if faulty <= survey.sick else set()
-
-
-def choose_canaries(survey: Survey, hosts: List[Host]) -> canaries.Choice:
+def choose_canaries(survey: SlurmCluster, hosts: List[Host]) -> canaries.Choice:
     parts = {host.name: host.parts["slurmd_scripts"] for host in hosts if "slurmd_scripts" in host.parts}
     previews = {name: {**part["result"], "changes": part["changed"]} for name, part in parts.items()}
     return canaries.choose(previews, any(host.given("slurmd", "canary_on_busy") for host in survey.nodes))
 
 
-def changes_files(survey: Survey) -> bool:
+def changes_files(survey: SlurmCluster) -> bool:
     return any(host.facts(part).get("conf_changes") for host in survey.reached for part in DAEMONS)
 
 
-def _controller_out_of_reach(survey: Survey) -> Iterator[Row]:
+def _controller_out_of_reach(survey: SlurmCluster) -> Iterator[Row]:
     named, in_control = survey.inventory.get("slurmctld", []), survey.state.get("in_control")
     if not named or not changes_files(survey):
         return
@@ -48,7 +35,7 @@ def _controller_out_of_reach(survey: Survey) -> Iterator[Row]:
             yield host.name, "Slurm's files would change, but this controller is in control and cannot be reached"
 
 
-def _one_uid(survey: Survey) -> Iterator[Row]:
+def _one_uid(survey: SlurmCluster) -> Iterator[Row]:
     users = [(host.name, *host.facts(part)["slurm_user"]) for part in DAEMONS for host in _with(survey, part)]
     users = [each for each in users if each[2] is not None]
     for name, user, uid in users[1:] if survey.controllers else []:
@@ -58,7 +45,7 @@ def _one_uid(survey: Survey) -> Iterator[Row]:
             yield name, f"slurm_config.SlurmUser: {differs}, so jobs would fail. Give that user one uid on all hosts"
 
 
-def _shared_state(survey: Survey) -> Iterator[Row]:
+def _shared_state(survey: SlurmCluster) -> Iterator[Row]:
     facts = {host.name: host.facts("slurmctld") for host in _with(survey, "slurmctld")}
     primary = next((name for name, each in facts.items() if each["primary"] and each["has_state"]), None)
     fault = (
@@ -70,7 +57,7 @@ def _shared_state(survey: Survey) -> Iterator[Row]:
             yield name, fault
 
 
-def _nodes_left_behind(survey: Survey) -> Iterator[Row]:
+def _nodes_left_behind(survey: SlurmCluster) -> Iterator[Row]:
     reached = {host.node for host in survey.nodes}
     outside = [name for name in survey.takers if name not in reached]
     for host in survey.controllers:
@@ -80,7 +67,7 @@ def _nodes_left_behind(survey: Survey) -> Iterator[Row]:
             yield host.name, f"{harm}. Run it on every node, drain those, or set slurmctld_force"
 
 
-def _controller_left_behind(survey: Survey) -> Iterator[Row]:
+def _controller_left_behind(survey: SlurmCluster) -> Iterator[Row]:
     port = survey.state.get("port") if survey.inventory.get("slurmctld") and not survey.controllers else None
     for host in _with(survey, "slurmd") if port else []:
         facts = host.facts("slurmd")
@@ -89,7 +76,7 @@ def _controller_left_behind(survey: Survey) -> Iterator[Row]:
             yield host.name, f"{harm}. Run it there too, or set slurmd_force"
 
 
-def _blocked_port(survey: Survey) -> Iterator[Row]:
+def _blocked_port(survey: SlurmCluster) -> Iterator[Row]:
     """An address in slurm.conf may be one that Slurm replaces at run time, so a node in service is believed."""
     asker, blocked = survey.asked.get("asker"), set(survey.asked.get("blocked", []))
     nodes = _with(survey, "slurmd") if asker in survey.inventory.get("slurmctld", []) else []
@@ -101,7 +88,7 @@ def _blocked_port(survey: Survey) -> Iterator[Row]:
             yield host.name, f"{harm}. Open that port in any firewall, and check NodeAddr"
 
 
-def _with(survey: Survey, part: str) -> List[Host]:
+def _with(survey: SlurmCluster, part: str) -> List[Host]:
     return [host for host in (survey.controllers if part == "slurmctld" else survey.nodes) if host.facts(part)]
 
 

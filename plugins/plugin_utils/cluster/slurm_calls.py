@@ -1,0 +1,69 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The module calls of Slurm's roles."""
+
+from typing import Dict, Optional, Sequence
+
+from ...module_utils.errors import Findings, Refused
+from ...module_utils.phases import Json
+from ...module_utils.roles import ROLES, variable_names
+from ...module_utils.slurm.cluster.parts import HOST
+from ...module_utils.slurm.slurmd_conf import FETCHED
+from .. import script_sources, slurmd_scripts
+from .calls import Calls
+from .survey import DRIFT
+from .table import SLURM
+
+CANARY_OPTIONS = tuple(name for name in HOST.parts["slurmd_scripts"].arguments if name.startswith("canary_"))
+
+
+class SlurmCalls(Calls):
+    scheduler, host, given = SLURM, HOST, ("force", "wait", "canary_on_busy")
+
+    def to_ask(self) -> Json:
+        """The slurm.conf with which Slurm's commands work there."""
+        options = self.options.get("slurmctld") or self.options.get("slurmd") or {}
+        return {"conf": FETCHED if options.get("configless") else str(options.get("path", ""))}
+
+    def for_survey(self, in_run: Sequence[str], mode: str) -> Dict[str, Json]:
+        parts = super().for_survey(in_run, mode)
+        parts["slurmd_scripts"]["probe"] = self.options.get("slurmd", {}).get("canary", False)
+        if "slurmctld" in self.options:
+            # The scripts will be on every node of the run before the controller changes.
+            nodes = set(self._variables["groups"].get(ROLES["slurmd"].group, []))
+            parts["slurmctld"]["scripts_on"] = sorted(nodes if mode == DRIFT else nodes.intersection(in_run))
+        return parts
+
+    def of_part(self, part: str, given: Json, search_path: Sequence[str]) -> Optional[Json]:
+        if part in SLURM.parts_of("scripts"):
+            return self._scripts(given, search_path)
+        return super().of_part(part, given, search_path)
+
+    def _scripts(self, given: Json, search_path: Sequence[str]) -> Optional[Json]:
+        options = {"for_role": given["for_role"], "scripts": given["scripts"]}
+        if not given.get("manage_scripts", given["scripts"]):
+            return None
+        options.update((name, given[name]) for name in CANARY_OPTIONS if name in given)
+        findings = Findings(names=variable_names(options))
+        directories = script_sources.search_directories(self._loader, search_path, self._variables)
+        try:
+            if given["for_role"] == "slurmd":
+                options["scripts"] = slurmd_scripts.of_role(given, findings)
+            sets = script_sources.declare(options, self._loader, directories, findings)
+            findings.refuse_if_faulty()
+        except Refused as refusal:
+            self.findings.faults += refusal.faults
+            return None
+        self.findings.warnings += findings.warnings
+        return script_sources.for_module(options, sets)
+
+    @classmethod
+    def trial(cls, samples: Sequence[Calls]) -> Optional[Json]:
+        """The canary's variables are the nodes'. The trial's own may be on a controller too."""
+        settings = [each.settings() for each in samples]
+        node = samples[-1].options.get("slurmd", {})
+        trial = {name: node.get(f"canary_{name}") or "" for name in ("user", "account", "partition")}
+        trial["timeout"] = node.get("canary_timeout") or 120
+        trial.update(canary=node.get("canary", True), wait=node.get("canary_wait") or trial["timeout"])
+        trial["options"] = settings[0]["slurm_trial_options"] or settings[-1]["slurm_trial_options"]
+        return trial if all(each["slurm_trial"] for each in settings) else None
