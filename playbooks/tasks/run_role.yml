@@ -1,4 +1,9 @@
 ---
+- name: Forget the failure of an earlier play  # noqa: var-naming[no-jinja]
+  ansible.builtin.set_fact:
+    "__batchyard_failure_{{ __batchyard_role }}": {}
+  when: query('ansible.builtin.varnames', '^__batchyard_failure_') | length > 0
+
 - name: Run a role, and let the run go on if it fails
   block:
     - name: Run the role

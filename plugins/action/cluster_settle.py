@@ -53,8 +53,9 @@ class ActionModule(transport.Action):
 
     def _calls(self, scheduler: Scheduler, host: str) -> Calls:
         hostvars = self._variables["hostvars"]
-        # Only a host of this play has the variables that an import gives the play.
-        own = self._variables if host == self._variables["inventory_hostname"] else {}
+        # hostvars lacks the variables that an import gives the play.
+        of_play = {name: self._variables[name] for name in self._task.get_play().get_vars()}
+        own = self._variables if host == self._variables["inventory_hostname"] else of_play
         variables = {**hostvars.raw_get(host), "hostvars": hostvars, **own}
         return BACKENDS[scheduler.name].calls(variables, self._loader, self._journal.root / "values")
 

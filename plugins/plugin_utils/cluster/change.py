@@ -8,6 +8,7 @@ A scheduler's back end says what is refused, how the cluster is proven, and whic
 from abc import ABC, abstractmethod
 from typing import Callable, Dict, Generic, Iterable, List, Mapping, Sequence, Set, TypeVar
 
+from ...module_utils import hostlist
 from ...module_utils.phases import Json
 from . import earlier, work
 from .summary import Summary
@@ -72,6 +73,10 @@ class Change(ABC, Generic[_Cluster]):
         """The parts that have left something on a host that cannot be undone."""
         return {}
 
+    def excuse(self, _lost: List[str]) -> Steps[None]:
+        """Count as sick those of the hosts that have gone for a good reason."""
+        yield from ()
+
     def heard(self, host: Host) -> bool:
         """Take a host's answer to a step, and say whether it went well."""
         return self.summary.take_step(host, "pending" if host.name in self.sick else "failures")
@@ -80,12 +85,16 @@ class Change(ABC, Generic[_Cluster]):
         if not any(host.has_work for host in self.hosts.values()):
             return
         former, restorable = self.earlier.notes, self.earlier.restorable
+        planned = [name for name, host in self.hosts.items() if host.has_work and name not in self.sick]
         self.notes = {
+            "hosts": hostlist.compress({*planned, *hostlist.expand(former.get("hosts", "") if restorable else "")}),
             "change": former["change"] if restorable else self.run,
             "anchor": former["anchor"] if restorable else "",
             "first": former.get("first") or all(host.is_new for host in self.survey.controllers or self.hosts.values()),
         }
         self.notes.update((yield from self.prepare(former)))
+        if self.summary.rows["refused"]:
+            return
         special = self.stages()
         for stage in self.scheduler.stages:
             if not self.summary.failed:
@@ -132,7 +141,9 @@ class Change(ABC, Generic[_Cluster]):
         self.notes["anchor"] = self.notes["anchor"] or next(iter(batch.orders))
         for name, order in batch.orders.items():
             self.sent.setdefault(name, set()).update(order["calls"])
-        for name, answer in (yield batch).items():
+        answers = yield batch
+        yield from self.excuse([name for name, answer in answers.items() if "lost" in answer])
+        for name, answer in answers.items():
             self.heard(Host(name, answer))
 
     def apply(self, stage: str, waves: Sequence[Sequence[str]], parts: Parts) -> Steps[None]:
@@ -157,7 +168,8 @@ class Change(ABC, Generic[_Cluster]):
         if self.earlier.is_open and not self.earlier.restorable:
             self.summary.add("left", "", "what an earlier run changed and never proved")
         if not (self.summary.rows["left"] or self.notes["first"]):
-            yield from self._finish({name: {} for name in self.sent})
+            pending = {name for name, _ in self.summary.rows["pending"]} - {self.notes["anchor"]}
+            yield from self._finish({name: {} for name in self.sent if name not in pending})
 
     def _finish(self, calls: Parts) -> Steps[None]:
         """Drop the restore points. While the anchor has its own, so must all others."""

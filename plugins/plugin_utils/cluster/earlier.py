@@ -4,6 +4,7 @@
 
 from typing import Mapping, NamedTuple, Set
 
+from ...module_utils import hostlist
 from ...module_utils.phases import Json
 from .survey import Cluster, Host
 
@@ -25,6 +26,7 @@ def find(survey: Cluster, hosts: Mapping[str, Host]) -> Earlier:
     still_open = {name: point for name, point in points.items() if not _is_closed(point["notes"], hosts)}
     notes: Json = next((point["notes"] for point in still_open.values() if point["notes"]), {})
     needed = [*survey.inventory.get(survey.scheduler.controller, []), notes.get("anchor")]
+    needed += hostlist.expand(notes.get("hosts", ""))
     whole = all(
         point["intact"] and point["notes"].get("change") == notes.get("change") for point in still_open.values()
     )

@@ -2,7 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """What is Slurm's own in a change to its cluster: the canaries, the order of its daemons, and the proof."""
 
-from typing import Dict, Iterable, List, Mapping
+from typing import Dict, Iterable, List, Mapping, Set
 
 from ...module_utils import hostlist
 from ...module_utils.phases import Json
@@ -21,6 +21,11 @@ NO_ROOM = (
     "slurm.conf would name a script that no job has tried, and no node had room for a trial in time. Run this again"
     " later, with a longer slurmd_canary_wait, or with slurmd_canary=false to go without"
 )
+ANYWAY = "Run this again, or with slurm_trial=false to go on without"
+ONLY_ROOT = (
+    f"the change turns {trial.ANYONE} away, so only root's job has proven it, and users may be locked out. Name one of"
+    " them as slurmd_canary_user"
+)
 
 
 class SlurmChange(Change[SlurmCluster]):
@@ -28,7 +33,9 @@ class SlurmChange(Change[SlurmCluster]):
         super().__init__(survey, settings, summary)
         self.choice = slurm_decide.choose_canaries(survey, list(self.hosts.values()))
         self.retired: Dict[str, List[str]] = {}
-        self.failed_jobs = None
+        #: What the cluster held just before this run's change, and the jobs that have been lost since.
+        self.before: Json = {}
+        self.losses: List[Row] = []
         #: What Slurm has said last.
         self.state = survey.state
 
@@ -46,15 +53,19 @@ class SlurmChange(Change[SlurmCluster]):
         answer: Json = {}
         if survey.state:
             answer = yield self._question("prepare", trial=None if former else self.trial)
-        self.failed_jobs = answer.get("failed_jobs")
+        self.before, cause = answer, answer.get("lost") or answer.get("error")
+        if cause:
+            blind = f"Slurm could not be asked how things stand before the change: {cause}"
+            self.summary.add(*(("refused", "", f"{blind}. {ANYWAY}") if self.trial else ("warnings", "", blind)))
         tried = (former or answer).get("tried", [])
         took_jobs = {host.node for host in survey.nodes}.intersection(hostlist.expand(former.get("takers", "")))
         # No canary has tried a script that slurm.conf is only about to name, so the trial has to be its first job.
         untried = any(host.facts("slurmctld").get("names_other_scripts") for host in survey.controllers)
-        users = [each.user for each in map(trial.Outcome._make, tried) if each.result != trial.TURNED_AWAY]
+        users = sorted(_admitted(tried))
         return {
             "takers": hostlist.compress({*survey.takers, *took_jobs}),
             "tried": tried,
+            "placed": (former or answer).get("placed", ""),
             "downs": {**former.get("downs", {}), **answer.get("downs", {})},
             "hold": users[0] if untried and users else former.get("hold", ""),
         }
@@ -107,12 +118,20 @@ class SlurmChange(Change[SlurmCluster]):
         others = [host.name for host in nodes if host.name not in leading]
         yield from self.apply("daemons", [*controllers, leading, *self.batches(others)], parts)
 
+    def excuse(self, lost: List[str]) -> Steps[None]:
+        nodes = {self.hosts[name].node: name for name in lost if not self.hosts[name].is_controller}
+        if nodes and self.survey.state.get("saves_power"):
+            state = (yield Question(SLURM.name, {"phase": "ask", "addresses": {}})).get("state") or {}
+            self.sick |= {nodes[node] for node in state.get("away", []) if node in nodes}
+
     def heard(self, host: Host) -> bool:
         results = {part: host.parts.get(part, {}).get("result", {}) for part in SCRIPTS}
         self.retired.setdefault(host.name, []).extend(part for part in SCRIPTS if results[part].get("retired"))
         if results["slurmd_scripts"].get("canary") == "passed":
             self.summary.add("proof", host.name, "a job ran under the new scripts before any other node got them")
-        return super().heard(host)
+        # No other node may get what a canary has not passed.
+        is_canary = host.name in self.choice.canaries and not self.sent[host.name].intersection(DAEMONS)
+        return self.summary.take_step(host) if is_canary else super().heard(host)
 
     def after_proof(self, name: str) -> Mapping[str, Json]:
         return {part: {} for part in self.retired.get(name, [])}
@@ -125,8 +144,8 @@ class SlurmChange(Change[SlurmCluster]):
             new=[host.node for host in new if host.node not in known or self.notes["first"]],
             invalid=self.survey.state.get("invalid", []),
             undone=undone,
-            failed_jobs=self.failed_jobs,
-            **{name: self.notes[name] for name in ("hold", "tried", "downs")},
+            **{name: self.before.get(name) for name in ("failed_jobs", "busy")},
+            **{name: self.notes[name] for name in ("hold", "tried", "downs", "placed")},
         )
 
     def prove(self) -> Steps[None]:
@@ -146,6 +165,10 @@ class SlurmChange(Change[SlurmCluster]):
             add("warnings", "", "no partition is the default any more, so every job must name one")
         self.state = answer["state"] or {}
         self.summary.rows[on_failure] += [(node, words) for node, words in answer["problems"]]
+        self.losses += [(node, words) for node, words in answer.get("losses", [])]
+        self.summary.rows["warnings"] += [(node, "is in no partition any more") for node in answer.get("stranded", [])]
+        if _admitted(self.notes["tried"]) >= {trial.ANYONE} and _admitted(answer["tried"]) == {"root"}:
+            add("warnings", "", ONLY_ROOT)
         for each in answer["tried"]:
             outcome, blamed = trial.Outcome(*each), each in answer["blamed"]
             add(on_failure if blamed else "proof", outcome.node, _of_trial(outcome, blamed))
@@ -180,6 +203,7 @@ class SlurmChange(Change[SlurmCluster]):
     def conclude(self) -> None:
         survey, summary = self.survey, self.summary
         summary.rows["out"] += self.state.get("out", {}).items()
+        summary.rows["left"] += self.losses
         drained = [node for node, words in summary.rows["left"] if words.startswith(("is drain", "is down"))]
         summary.remedies += [f"scontrol update nodename={fold(drained)} state=resume"] if drained else []
         if not survey.controllers:
@@ -191,12 +215,18 @@ class SlurmChange(Change[SlurmCluster]):
             summary.rows["pending"] += [(name, "is outside this run, and still needs one") for name in outside]
 
 
+def _admitted(tried: Iterable[List[str]]) -> Set[str]:
+    return {each.user for each in map(trial.Outcome._make, tried) if each.user and each.result != trial.TURNED_AWAY}
+
+
 def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
     job = f"{outcome.user or 'a user'}'s trial job"
     if outcome.result == trial.RAN:
         return f"{job} ran, through sbatch and srun"
     if outcome.result == trial.WAITED:
         return f"{job} was accepted, but no job ran, as no node of this kind has room"
+    if outcome.result == trial.BATCH_ONLY:
+        return f"{job} ran through sbatch, but srun by itself did not: {outcome.words}"
     said = f"{job} {'failed' if outcome.result == trial.FAILED else 'was turned away'}: {outcome.words}"
     if blamed and outcome.result == trial.TURNED_AWAY:
         return f"{said}\nIf that is meant, give the trial what the new rules ask for, in slurm_trial_options"

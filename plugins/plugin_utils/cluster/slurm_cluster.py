@@ -19,15 +19,17 @@ class SlurmCluster(Cluster):
         super().__init__(hosts, inventory)
         #: The answer to the question ``ask``, once that was put.
         self.asked: Json = {}
+        self._gone: Set[str] = set()
         self._surveyed: Json = next(filter(None, (host.answer.get("state") for host in self.hosts.values())), {})
 
     def ask(self) -> Steps[None]:
         facts = [host.facts("slurmd") for host in self.nodes]
         addresses = {each["node"]: [each["address"], each["port"]] for each in facts if each.get("address")}
         self.asked = yield Question(SLURM.name, {"phase": "ask", "addresses": addresses})
+        self._gone = {*self.state.get("away", []), *self.asked.get("silent", [])}
 
     def is_out(self, host: Host) -> bool:
-        return host.node in self.state.get("out", {}) or host.node in self.asked.get("silent", [])
+        return host.node in self.state.get("out", {}) or host.node in self._gone
 
     def drifted(self, host: Host) -> List[str]:
         is_rejected = host.is_node and host.node in self.state.get("invalid", [])

@@ -4,10 +4,9 @@
 
 from typing import Iterator, List
 
-from ...module_utils.hostlist import short_name
 from ..fleet.messages import fold
 from . import canaries
-from .slurm_cluster import DAEMONS, SlurmCluster
+from .slurm_cluster import DAEMONS, KEYS, SlurmCluster
 from .survey import Host, Row
 
 #: Nodes with the former value of these still find the primary.
@@ -17,6 +16,10 @@ HARMLESS = {"SlurmctldHost", "BackupController", "BackupAddr"}
 def choose_canaries(survey: SlurmCluster, hosts: List[Host]) -> canaries.Choice:
     parts = {host.name: host.parts["slurmd_scripts"] for host in hosts if "slurmd_scripts" in host.parts}
     previews = {name: {**part["result"], "changes": part["changed"]} for name, part in parts.items()}
+    # Slurm still offers a node whose slurmd has just died.
+    silent = set(survey.asked.get("silent", []) if survey.takers else [])
+    for preview in (previews[host.name] for host in hosts if host.node in silent and host.name in previews):
+        preview["node"] = preview.get("node") and {**preview["node"], "state": "unavailable"}
     return canaries.choose(previews, any(host.given("slurmd", "canary_on_busy") for host in survey.nodes))
 
 
@@ -25,14 +28,15 @@ def changes_files(survey: SlurmCluster) -> bool:
 
 
 def _controller_out_of_reach(survey: SlurmCluster) -> Iterator[Row]:
-    named, in_control = survey.inventory.get("slurmctld", []), survey.state.get("in_control")
+    named = survey.inventory.get("slurmctld", [])
     if not named or not changes_files(survey):
         return
     if not survey.controllers and survey.asked.get("asker") not in named:
         yield from ((name, "Slurm's files would change, but no controller's host can be reached") for name in named)
-    for host in survey.hosts.values():
-        if host.lost and host.is_controller and short_name(host.name) == in_control and survey.controllers:
-            yield host.name, "Slurm's files would change, but this controller is in control and cannot be reached"
+    states = [host.answer["state"] for host in survey.controllers if host.answer.get("state")]
+    if states and not any(each["controlled_here"] for each in states):
+        fault = f"cannot be reached, and Slurm's files would change while {states[0]['in_control']} is in control"
+        yield from ((host.name, fault) for host in survey.hosts.values() if host.lost and host.is_controller)
 
 
 def _one_uid(survey: SlurmCluster) -> Iterator[Row]:
@@ -61,9 +65,10 @@ def _nodes_left_behind(survey: SlurmCluster) -> Iterator[Row]:
     reached = {host.node for host in survey.nodes}
     outside = [name for name in survey.takers if name not in reached]
     for host in survey.controllers:
-        keys = [key for key in host.facts("slurmctld").get("cuts_off", []) if key not in HARMLESS]
+        keys = [f"slurm_config.{key}" for key in host.facts("slurmctld").get("cuts_off", []) if key not in HARMLESS]
+        keys += [f"{part}_key" for part in KEYS if part in host.restarts]
         if keys and outside and not host.given("slurmctld", "force"):
-            harm = f"slurm_config.{keys[0]}: a new value would cut off {fold(outside)}, which this run does not reach"
+            harm = f"{keys[0]}: a new value would cut off {fold(outside)}, which this run does not reach"
             yield host.name, f"{harm}. Run it on every node, drain those, or set slurmctld_force"
 
 

@@ -99,9 +99,10 @@ class Summary:
         share = f"{len(self._changed()):,} of {counted(self._hosts, 'host')}"
         untouched = "Nothing but packages has changed" if self.rows["installed"] else "Nothing has changed"
         remedy = f" Then: {'; '.join(self.remedies)}" if self.remedies else ""
+        but = ", but for what is pending" if self.rows["pending"] else ""
         return {
             "refused": f"Refused. {untouched}.",
-            "undone": "The change failed and is undone. The cluster runs on its former settings.",
+            "undone": f"The change failed and is undone. The cluster runs on its former settings{but}.",
             "failed": f"The run failed. {AGAIN}{remedy}",
             "preview": f"Preview: {share} would change.",
             "changed": f"Done: {share} changed.",

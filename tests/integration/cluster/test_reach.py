@@ -53,6 +53,12 @@ def test_a_refusal_is_said_once_and_last(cluster):
     assert run.output.rstrip().endswith(REFUSED)
 
 
+def test_a_preview_says_that_an_include_is_absent_and_not_that_slurm_is(cluster):
+    with cluster.declaring({"Include": "later.conf"}):
+        said = summary(cluster.run("--check"))
+    assert ("later.conf" in said, "not installed" in said) == (True, False)
+
+
 def test_a_limit_changes_nothing_outside_it_and_is_proven_from_the_controller(cluster):
     files = cluster.files()
     cluster.declare({"slurmd_limits": {"LimitMSGQUEUE": 100}})
@@ -169,6 +175,29 @@ def test_no_users_job_starts_under_a_script_that_slurm_conf_names_for_the_first_
     met = {user for node in cluster.nodes for user in node.sh("cat /tmp/met 2>/dev/null; true").split()}
     assert (met, UNDONE in summary(run)) == ({"nobody"}, True), summary(run)
     slurm.wait_until_idle(cluster.head)
+
+
+@soak
+def test_a_job_that_is_lost_during_the_run_fails_it_and_undoes_nothing(cluster):
+    job = cluster.start_job(cluster.nodes[1])
+
+    def fall_silent(line):
+        if line.startswith("PLAY [Change the controllers"):
+            cluster.head.sh("scontrol update nodename=n2 state=down reason='Not responding'")
+
+    cluster.declare({"host_vars/n1.yml": "slurmd_limits: {LimitMSGQUEUE: 104}"})
+    assert "n2: Slurm set it down during the run" in summary(cluster.run(progress=fall_silent, fails=True))
+    assert (limit_on(cluster.nodes[0]), cluster.points()) == ("104", [])
+    cluster.end_job(job)
+    cluster.declare({"host_vars/n1.yml": None})
+    cluster.run()
+
+
+@soak
+def test_the_trial_obeys_the_variables_of_an_import(cluster):
+    cluster.declare({"KillWait": 54})
+    wrapper = [{"import_playbook": "batchyard.hpc.site", "vars": {"slurmd_canary_user": "alice"}}]
+    assert "alice's trial job ran" in cluster.run(play=wrapper).output
 
 
 @soak

@@ -21,11 +21,13 @@ GRACE_SECONDS = 8
 POLL_SECONDS = 0.5
 #: Slurm's reasons for a node that registered with settings other than the controller's.
 REGISTRATION = re.compile(r"Low (RealMemory|CPUs|TmpDisk|socket)|gres/|Reported |CoreSpec|Invalid|.*count (too|rep)")
-#: Its reasons for a node that has failed a job, or fallen silent.
+#: Those of its reasons for a node that has failed a job, or fallen silent, which a setting can cause.
 FAILURE = re.compile(
-    r"(Prolog|Epilog)[ /]|Not responding|Kill task failed|batch job complete failure|SlurmdSpoolDir|Duplicate jobid"
-    r"|Node unexpectedly rebooted|(?i:.*(task|container|cgroup|spank).* (fail|error))"
+    r"(Prolog|Epilog)[ /]|Not responding|batch job complete|SlurmdSpoolDir|Duplicate jobid|.ob env setup"
 )
+#: During any run, operators and health checks may close so many nodes, or this share of them, for reasons of their own.
+FEW, SHARE = 2, 0.1
+MOST_STRANDED = "is in no partition any more, like most nodes. If that is meant, set slurm_trial=false for this run"
 
 
 def survey(request: Json) -> Optional[Json]:
@@ -60,8 +62,15 @@ def prepare(request: Json) -> Json:
         for name, node in (cluster.nodes.items() if cluster.reopens else ())
         if node.closure.flags == {"DOWN"} and node.closure.reason and not _is_slurms(node) and not state.is_away(node)
     }
+    failed = list(_failed_jobs(conf))
     holds.drain_downs(conf, downs)
-    return {"tried": tried, "downs": downs, "failed_jobs": list(_failed_jobs(conf))}
+    return {
+        "tried": tried,
+        "downs": downs,
+        "failed_jobs": failed,
+        "busy": hostlist.compress(name for name, node in cluster.nodes.items() if int(node.fields.get("CPUAlloc", 0))),
+        "placed": hostlist.compress(name for name, node in cluster.nodes.items() if node.fields.get("Partitions")),
+    }
 
 
 def hold(request: Json) -> Json:
@@ -76,10 +85,10 @@ def hold(request: Json) -> Json:
 
 
 def prove(request: Json) -> Json:
-    """``problems`` are pairs of a node, or nothing, and what the change has done to it."""
+    """``problems`` pair a node, or nothing, with what the change has done to it. No undo would mend the ``losses``."""
     conf, controller = request["conf"], Controller(request["conf"])
     try:
-        cluster, found = _settle(request)
+        cluster, found, were_down = _settle(request)
         # Renewed, it also has the nodes that are new.
         held = request["hold"] and not holds.for_trial(request["hold"], conf)
         before = [trial.Outcome(*each) for each in request["tried"]]
@@ -91,7 +100,9 @@ def prove(request: Json) -> Json:
         if tried:
             cluster = cluster._replace(nodes=controller.nodes())
             found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
-        problems = [*found.items(), *_lost_jobs(request), *_nowhere(request, cluster, before)]
+        stranded, is_mistake = strands(cluster.nodes, request["placed"])
+        problems = [*found.items(), *((name, MOST_STRANDED) for name in stranded if is_mistake and request["trial"])]
+        losses = _losses(request, were_down)
         if request["undone"] or not (problems or blamed):
             holds.restore_downs(conf, cluster.nodes, request["downs"])
             if request["hold"]:
@@ -99,17 +110,19 @@ def prove(request: Json) -> Json:
         summary = cluster._replace(nodes=controller.nodes()).summary() if request["downs"] else cluster.summary()
     except HpcError as error:
         return {"state": None, "problems": [("", f"Slurm does not answer: {error}")], "tried": [], "blamed": []}
-    return {"state": summary, "problems": problems, "tried": tried, "blamed": blamed}
+    said = {"problems": problems, "losses": losses, "stranded": [] if problems else stranded}
+    return {"state": summary, "tried": tried, "blamed": blamed, **said}
 
 
 def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[str, Tuple[str, bool]]:
     """The nodes that should take jobs and do not, each with why, and whether waiting may well end that.
 
-    A node that somebody else has closed meanwhile counts only if no other is left.
+    Nodes that somebody else has closed meanwhile count only if they are many, or no other is left.
     """
     watched = {name: nodes[name] for name in request["watch"] if name in nodes and state.is_out(nodes[name])}
-    if any(state.takes_jobs(node) for node in nodes.values()):
-        watched = {name: node for name, node in watched.items() if _is_slurms(node) or not node.closure.flags}
+    foreign = {name for name, node in watched.items() if node.closure.flags and not _is_slurms(node)}
+    if len(foreign) <= max(FEW, SHARE * len(request["watch"])) and any(map(state.takes_jobs, nodes.values())):
+        watched = {name: node for name, node in watched.items() if name not in foreign}
     new = {name: nodes[name] for name in request["new"] if name in nodes and state.is_out(nodes[name])}
     watched.update((name, node) for name, node in new.items() if state.INVALID in node.flags or not node.closure.flags)
     return {name: (f"is {state.describe(node)}", not node.closure.flags) for name, node in watched.items()}
@@ -120,15 +133,16 @@ def _is_slurms(node: NodeState) -> bool:
     return bool(state.INVALID in node.flags or REGISTRATION.match(reason) or FAILURE.match(reason))
 
 
-def _settle(request: Json) -> Tuple[Cluster, Dict[str, str]]:
-    """Wait until the nodes have registered, lifting the drains that Slurm set in passing."""
+def _settle(request: Json) -> Tuple[Cluster, Dict[str, str], Set[str]]:
+    """Wait until the nodes have registered, lifting the drains that Slurm set in passing. Also list its downs."""
     began, controller = time.monotonic(), Controller(request["conf"])
     ours = [*request["watch"], *request["new"]]
-    unheard: Set[str] = set(ours)
+    unheard, were_down = set(ours), set()
     while True:
         late = time.monotonic() - began > SETTLE_SECONDS
         cluster = state.read(request["conf"]) if late else state.read_if_up(request["conf"])
         if cluster:
+            were_down |= {name for name, node in cluster.nodes.items() if "DOWN" in node.flags and _is_slurms(node)}
             ports = state.knock({n: cluster.address(n) for n in unheard if _is_there(cluster.nodes.get(n))})
             unheard = {name for name, port in ports.items() if port != state.OPEN}
             heard = [name for name in ours if name not in unheard]
@@ -139,7 +153,7 @@ def _settle(request: Json) -> Tuple[Cluster, Dict[str, str]]:
                 found[name] = f"cannot be reached from here on port {cluster.address(name)[1]} ({ports[name]})", True
             hopeless = any(not hope for _, hope in found.values()) and time.monotonic() - began > GRACE_SECONDS
             if late or not (lifted or (found and not hopeless)):
-                return cluster, {name: words for name, (words, _) in found.items()}
+                return cluster, {name: words for name, (words, _) in found.items()}, were_down
         time.sleep(POLL_SECONDS)
 
 
@@ -169,11 +183,11 @@ def _trials(request: Json, cluster: Cluster, more_options: Sequence[str] = ()) -
     return trial.run_all(trial.Trial(request["conf"], settings, before, more_options), chosen)
 
 
-def _nowhere(request: Json, cluster: Cluster, before: List[trial.Outcome]) -> List[Tuple[str, str]]:
-    """Partitions that are declared closed are meant to be, but nodes that are in none are not."""
-    takers = [node for node in cluster.nodes.values() if state.takes_jobs(node)]
-    stranded = before and takers and not any(node.fields.get("Partitions") for node in takers)
-    return [("", "no partition has a node that takes jobs")] if stranded else []
+def strands(nodes: Mapping[str, NodeState], placed: str) -> Tuple[List[str], bool]:
+    """The nodes that have lost their last partition, and whether they are too many to be meant."""
+    names = [name for name in hostlist.expand(placed) if name in nodes]
+    stranded = [name for name in names if not nodes[name].fields.get("Partitions")]
+    return stranded, 2 * len(stranded) > len(names)
 
 
 def _failed_jobs(conf: str) -> Dict[str, str]:
@@ -181,9 +195,13 @@ def _failed_jobs(conf: str) -> Dict[str, str]:
     return dict(re.findall(r"(?m)^(\S+)\|(\S*)$", listing))
 
 
-def _lost_jobs(request: Json) -> List[Tuple[str, str]]:
+def _losses(request: Json, were_down: Set[str]) -> List[Tuple[str, str]]:
     if request["failed_jobs"] is None:
         return []
     known, watched = set(request["failed_jobs"]), set(request["watch"])
     new = {job: set(hostlist.expand(names)) for job, names in _failed_jobs(request["conf"]).items() if job not in known}
-    return [("", f"job {job} has ended as NODE_FAIL") for job, names in new.items() if names <= watched]
+    emptied = sorted(were_down & watched & set(hostlist.expand(request["busy"])))
+    return [
+        *(("", f"job {job} has ended as NODE_FAIL") for job, names in new.items() if names <= watched),
+        *((name, "Slurm set it down during the run, which ends or requeues its jobs") for name in emptied),
+    ]

@@ -10,6 +10,7 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Tuple
 
 from ...errors import HpcError
 from .. import programs
+from ..conf.nodes import own_names
 from ..node_state import OUT_OF_SERVICE, Controller, NodeState
 
 INVALID = "INVALID_REG"
@@ -33,6 +34,7 @@ class Cluster(NamedTuple):
     port: int
     #: Whether a node that is down returns to service as soon as its slurmd is heard from.
     reopens: bool = False
+    saves_power: bool = False
 
     def address(self, name: str) -> Address:
         fields = self.nodes[name].fields
@@ -44,11 +46,14 @@ class Cluster(NamedTuple):
             kinds.setdefault(kind(node), []).append(name)
         return {
             "in_control": self.in_control,
+            "controlled_here": self.in_control in own_names(),
+            "saves_power": self.saves_power,
             "port": self.port,
             "default": [name for name, row in self.partitions.items() if row.get("Default") == "YES"],
             "kinds": list(kinds.values()),
             "takers": [name for name, node in self.nodes.items() if takes_jobs(node)],
             "out": {name: describe(node) for name, node in self.nodes.items() if is_out(node)},
+            "away": [name for name, node in self.nodes.items() if is_away(node)],
             "invalid": [name for name, node in self.nodes.items() if INVALID in node.flags],
         }
 
@@ -85,10 +90,12 @@ def read(conf: str) -> Cluster:
     up = re.findall(r"at (\S+) is UP", ping.stdout)
     if not up:
         raise HpcError(f"scontrol ping says: {ping.words.splitlines()[0]}")
-    settings = dict(re.findall(r"(?m)^(\w+) *= (\d+)", programs.ask("scontrol", "show", "config", conf=conf)))
+    settings = dict(re.findall(r"(?m)^(\w+) *= (\d+|/)", programs.ask("scontrol", "show", "config", conf=conf)))
     port, reopens = int(settings.get("SlurmdPort", 6818)), settings.get("ReturnToService") == "2"
     partitions = programs.ask("scontrol", "--all", "--oneliner", "show", "partitions", conf=conf)
-    return Cluster(up[0], Controller(conf).nodes(), parse_partitions(partitions), port, reopens)
+    return Cluster(
+        up[0], Controller(conf).nodes(), parse_partitions(partitions), port, reopens, "SuspendProgram" in settings
+    )
 
 
 def read_if_up(conf: str) -> Optional[Cluster]:

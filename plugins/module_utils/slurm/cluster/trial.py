@@ -15,6 +15,8 @@ from . import state
 from .state import Cluster
 
 RAN, WAITED, TURNED_AWAY, FAILED = "ran", "waited", "turned away", "failed"
+#: The batch job ran, and srun by itself did not. A site may forbid that, or have a firewall in its way.
+BATCH_ONLY = "batch only"
 NAME = "batchyard-trial"
 MOST_KINDS = 8
 START_SECONDS = 15
@@ -81,10 +83,13 @@ def problems(before: Sequence[Outcome], after: Sequence[Outcome]) -> List[Outcom
     accepted = {each.partition for each in before if each.result != TURNED_AWAY}
     if accepted and all(each.result == TURNED_AWAY for each in after):
         accepted |= {each.partition for each in after}
+    srun_worked = any(each.result == RAN for each in before)
+    never = {each.kind for each in before if each.result in (BATCH_ONLY, FAILED)}
     return [
         each
         for each in after
         if (each.result == FAILED and each.kind not in broken)
+        or (each.result == BATCH_ONLY and srun_worked and each.kind not in never)
         or (each.result == TURNED_AWAY and each.partition in accepted)
     ]
 
@@ -162,8 +167,7 @@ class Trial:
         output = self._as(outcome.user, "srun", "--immediate=5", *options, "/bin/true")
         if output.rc == 0 or BUSY.search(output.words):
             return outcome
-        # A site may allow only batch jobs.
-        result = TURNED_AWAY if outcome.result == RAN and "Unable to allocate" in output.words else FAILED
+        result = BATCH_ONLY if outcome.result == RAN else FAILED
         return outcome._replace(result=result, words="; ".join(filter(None, [outcome.words, _last(output)])))
 
 

@@ -23,6 +23,11 @@ def node(flags="IDLE", reason="", **fields):
         (FAILED, FAILED, False),
         (TURNED_AWAY, TURNED_AWAY, False),
         (None, TURNED_AWAY, False),
+        (RAN, trial.BATCH_ONLY, True),
+        (WAITED, trial.BATCH_ONLY, False),
+        (trial.BATCH_ONLY, trial.BATCH_ONLY, False),
+        (trial.BATCH_ONLY, FAILED, True),
+        (trial.BATCH_ONLY, TURNED_AWAY, True),
     ],
 )
 def test_a_trial_is_judged_by_the_one_before(before, after, blamed):
@@ -37,6 +42,8 @@ def test_a_trial_is_judged_by_the_one_before(before, after, blamed):
         ("IDLE+DRAIN+INVALID_REG", "Low RealMemory", True),
         ("IDLE+NOT_RESPONDING", "", True),
         ("IDLE+DRAIN", "new fan", False),
+        ("IDLE+DRAIN", "Kill task failed", False),
+        ("IDLE+DRAIN", "NHC: cgroup mount error", False),
         ("IDLE+POWERED_DOWN+NOT_RESPONDING", "", False),
         ("MIXED", "", False),
     ],
@@ -46,9 +53,16 @@ def test_a_node_that_leaves_service_is_blamed_on_the_change_unless_somebody_took
     assert list(found) == ["n1"] * blamed
 
 
-def test_a_health_check_that_drains_every_node_is_blamed():
-    nodes = {name: node("IDLE+DRAIN", "NHC: check failed") for name in ("n1", "n2")}
-    assert list(proof.judge(nodes, {"watch": list(nodes), "new": []})) == ["n1", "n2"]
+@pytest.mark.parametrize(("count", "drained", "blamed"), [(2, 2, 2), (5, 2, 0), (100, 10, 0), (100, 11, 11)])
+def test_a_health_check_that_drains_many_nodes_is_blamed(count, drained, blamed):
+    nodes = {f"n{n}": node("IDLE+DRAIN", "NHC: check failed") if n < drained else node() for n in range(count)}
+    assert len(proof.judge(nodes, {"watch": list(nodes), "new": []})) == blamed
+
+
+def test_nodes_may_leave_their_last_partition_but_not_most_of_them():
+    nodes = {"n1": node(), "n2": node(Partitions=""), "n3": node(Partitions=""), "spare": node(Partitions="")}
+    assert proof.strands(nodes, "n[1-2],gone") == (["n2"], False)
+    assert proof.strands(nodes, "n[1-3]") == (["n2", "n3"], True)
 
 
 def test_the_trial_takes_one_node_of_each_kind_with_room_in_a_partition_that_is_up():

@@ -28,7 +28,7 @@ class Run:
         names = [f"n{number + 1}" for number in range(nodes)]
         self.inventory, self.others = {"slurmctld": ["head"], "slurmd": names}, {}
         self.state = {"in_control": "head", "port": 6818, "default": ["main"], "kinds": [names], "takers": list(names)}
-        self.state.update(out={}, invalid=[])
+        self.state.update(out={}, invalid=[], controlled_here=True)
         facts = {"running": True, "configured": True, "conf_changes": False, "cuts_off": [], "slurm_user": ["slurm", 7]}
         common = {"mode": mode, "seen": {}, "given": {}}
         parts = {"munge": part(), "slurmctld": part(**facts, primary=True, has_state=True)}
@@ -56,6 +56,7 @@ class Run:
 
     def leave_points(self, *names, intact=True):
         notes = {"change": "old", "anchor": "head", "takers": "n[1-4]", "tried": [RAN], "downs": {}}
+        notes["hosts"] = ",".join(names)
         for name in names:
             self.hosts[name]["point"] = {"intact": intact, "notes": notes}
 
@@ -212,6 +213,85 @@ def test_a_change_that_cuts_off_a_node_in_service_needs_force(force, drained, ou
     if drained:
         run.drain("n4")
     assert run.go() == outcome
+
+
+def test_a_new_key_that_a_node_in_service_would_miss_is_refused():
+    run = Run().change("munge")
+    run.hosts["head"]["parts"]["munge"]["result"] = {"restarted": True}
+    del run.hosts["n4"]
+    assert run.go() == "refused"
+    assert run.said("refused")[0].startswith("head: munge_key: a new value would cut off n4")
+
+
+@pytest.mark.parametrize(("reached_is_in_control", "outcome"), [(True, "changed"), (False, "refused")])
+def test_of_two_controllers_the_one_in_control_must_be_reached_whatever_its_name(reached_is_in_control, outcome):
+    run = Run().change("slurmctld", conf_changes=True)
+    run.inventory["slurmctld"].append("alias")
+    run.hosts["alias"] = {**LOST, "roles": ["slurmctld"]}
+    run.state["controlled_here"] = reached_is_in_control
+    assert run.go() == outcome
+
+
+def test_nothing_is_sent_if_the_state_before_the_change_cannot_be_read():
+    run = everything()
+    run.answers["prepare"] = {"error": "squeue timed out"}
+    assert (run.go(), run.sent) == ("refused", ["ask", "prepare"])
+
+
+def test_a_silent_node_is_no_canary():
+    run = Run().change("slurmd_scripts")
+    run.answers["ask"] = {"silent": ["n1"]}
+    run.go()
+    assert (run.sent[2], run.sent[4]) == ("scripts n2", "scripts n1")
+
+
+def test_a_canary_that_fails_ends_the_run_even_on_a_sick_node():
+    run = Run().change("slurmd_scripts")
+    run.drain("n1")
+    run.answers["scripts", "n1"] = ERROR
+    assert (run.go(), run.sent[2:4]) == ("undone", ["scripts n1", "undo n1"])
+
+
+@pytest.mark.parametrize(("away", "outcome"), [(["n3"], "changed"), ([], "undone")])
+def test_a_node_that_power_saving_takes_during_the_run_fails_nothing(away, outcome):
+    class PoweringDown(Run):
+        def _answer(self, due):
+            self.state["away"] = away if "daemons n2,n3" in self.sent else []
+            return super()._answer(due)
+
+    run = PoweringDown().change("slurmd")
+    run.state["saves_power"] = True
+    run.answers["daemons", "n3"] = LOST
+    assert run.go() == outcome
+
+
+def test_a_lost_job_fails_the_run_and_undoes_nothing():
+    run = everything()
+    run.answers["prove"] = {"losses": [["", "job 7 has ended as NODE_FAIL"]]}
+    assert (run.go(), run.sent) == ("failed", APPLIED + FINISHED)
+    assert run.said("left") == [": job 7 has ended as NODE_FAIL"]
+
+
+def test_a_proof_that_only_root_can_give_any_more_is_named():
+    run = everything()
+    run.answers["prove"] = {"tried": [[*RAN[:4], "root", ""]]}
+    assert (run.go(), "users may be locked out" in run.said("warnings")[0]) == ("changed", True)
+
+
+def test_a_sick_node_that_is_not_undone_keeps_its_point_and_is_excepted():
+    run = everything()
+    run.drain("n4")
+    run.answers.update({("daemons", "n3"): ERROR, ("undo_keys", "n4"): LOST})
+    assert (run.go(), run.sent[-1]) == ("undone", "finish n1,n2,n3")
+    assert run.report["lines"][-1].endswith("but for what is pending.")
+
+
+def test_a_killed_runs_change_is_not_taken_back_from_only_some_of_its_hosts():
+    run = Run().change("slurmd")
+    run.leave_points("head", "n1", "n4")
+    del run.hosts["n4"]
+    run.answers["daemons", "n2"] = ERROR
+    assert (run.go(), run.orders["undo", "n1"]["inherit"]) == ("failed", False)
 
 
 def test_slurms_user_has_one_uid():
