@@ -25,6 +25,7 @@ lint: .venv/ready
 	ruff check
 	ruff format --check
 	mypy
+	vermin --target=3.6- --violations --no-tips --quiet plugins/module_utils plugins/modules
 	ansible-lint --offline --profile production
 
 unit: .venv/ready

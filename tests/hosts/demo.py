@@ -29,9 +29,9 @@ def sum_up(run, start=""):
     show(said[said.index(start) :].splitlines())
 
 
-def script_log(node):
+def script_log(node, job):
     lines = node.sh("journalctl --quiet --output=cat --identifier=slurm-scripts").splitlines()
-    return [line for line in lines if "alice" in line]
+    return [line for line in lines if f" job {job} " in line]
 
 
 def build(lab, directory):
@@ -45,9 +45,10 @@ def build(lab, directory):
 
     say("Running a job on both nodes as the user alice")
     show(head.sh("srun --nodes=2 sh -c 'echo $(id -un) on $(hostname), SCRATCH=$SCRATCH'", user="alice").splitlines())
+    job = head.sh("squeue -h -t all -u alice -o %i")
     for node in nodes:
-        wait_for(lambda node=node: len(script_log(node)) == 4, f"the four scripts on {node.name}")
-        show(f"{node.name}: {line}" for line in script_log(node))
+        wait_for(lambda node=node: len(script_log(node, job)) == 4, f"the four scripts on {node.name}")
+        show(f"{node.name}: {line}" for line in script_log(node, job))
 
     say("The same playbook again")
     second = site.run()

@@ -51,8 +51,8 @@ def settings(conf: str, lines: List[Line]) -> Settings:
     with contextlib.suppress(HpcError):
         if os.path.isfile(conf):
             return programs.loaded_settings(conf, SECONDS)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as stand_in:
-            stand_in.write(text.join([line for line in lines if line.key != "include"]))
+        with tempfile.NamedTemporaryFile() as stand_in:
+            stand_in.write(text.join([line for line in lines if line.key != "include"]).encode("utf-8", "replace"))
             stand_in.flush()
             return {**programs.loaded_settings(stand_in.name, SECONDS), "hash_val": ""}
     return {}

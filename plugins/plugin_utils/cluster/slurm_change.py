@@ -92,7 +92,8 @@ class SlurmChange(Change[SlurmCluster]):
 
     def _scripts(self) -> Steps[None]:
         choice = self.choice
-        self.summary.add("warnings", "", *choice.notes)
+        # At a first installation the trial is the scripts' first job.
+        self.summary.add("warnings", "", *([] if self.notes["first"] and self.trial else choice.notes))
         # A script that goes only becomes a no-op now, and is deleted after the proof.
         parts = {
             name: {part: {"delete_wait": 0} for part in host.changing(SCRIPTS)} for name, host in self.hosts.items()
