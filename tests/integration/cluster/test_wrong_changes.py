@@ -45,7 +45,15 @@ WRONG = {
     "too_much_memory": Wrong(nodes(RealMemory=25_600_000), "RealMemory"),
     "too_many_cpus": Wrong(nodes(CPUs=4096), "CPUs"),
     "too_much_tmp_disk": Wrong(nodes(TmpDisk=900_000_000), "TmpDisk"),
-    "pmix_with_no_library": Wrong({"MpiDefault": "pmix"}, "(?i)pmix"),
+    "pmix_with_no_library": Wrong(
+        {"MpiDefault": "pmix"},
+        "(?i)pmix",
+        on(
+            "n1 n2",
+            "find /usr/lib -name 'libpmix.so*' | tar -cPf /root/pmix.tar --remove-files -T -",
+            "tar -xPf /root/pmix.tar",
+        ),
+    ),
     "pmix_v3": Wrong({"MpiDefault": "pmix_v3"}, "(?i)pmix"),
     "cli_filter_with_no_script": Wrong({"CliFilterPlugins": "lua"}, "cli_filter"),
     "submit_plugin_with_no_script": Wrong({"JobSubmitPlugins": "lua"}, "job_submit"),

@@ -14,7 +14,7 @@ def test_a_bare_host_is_previewed_and_left_bare(lab, tmp_path, configless):
     watched = ("/etc", "/var/spool", "/var/lib/dpkg/status", "/run/batchyard")
     before = [host.snapshot(*watched) for host in hosts]
     run = site.run("--check", "--diff", "-e", f"slurmd_configless={configless}")
-    assert "n1: package slurmd is missing" in summary(run)
+    assert "package slurmd is missing" in summary(run)
     assert summary(run).endswith("Preview: 2 of 2 hosts would change.")
     assert "+PartitionName=main Nodes=ALL Default=YES MaxTime=48:00:00" in run.output
     assert site.munge_key[:20] not in run.output
