@@ -83,7 +83,7 @@ WRONG = {
         ),
     ),
     "a_file_that_slurmctld_does_not_read": Wrong({"slurm_conf_path": "/opt/site/slurm.conf"}, "/etc/slurm/slurm.conf"),
-    "options_in_double_quotes": Wrong({"slurmd_options": '--conf "Feature=a"', "KillWait": 31}, "single quotes"),
+    "options_in_double_quotes": Wrong({"slurmd_options": '--conf "Feature=a"', "KillWait": 31}, "Single quotes work"),
     # No report or list of checks is behind the rest.
     "a_submit_plugin_that_rejects_all": Wrong(
         lua("slurm.log_user('closed') return slurm.ERROR"), "turned away.*closed"

@@ -16,6 +16,6 @@ def test_a_bare_host_is_previewed_and_left_bare(lab, tmp_path, configless):
     run = site.run("--check", "--diff", "-e", f"slurmd_configless={configless}")
     assert "package slurmd is missing" in summary(run)
     assert summary(run).endswith("Preview: 2 of 2 hosts would change.")
-    assert "+PartitionName=main Nodes=ALL Default=YES MaxTime=48:00:00" in run.output
+    assert "+PartitionName=main Default=YES MaxTime=48:00:00 Nodes=ALL" in run.output
     assert site.munge_key[:20] not in run.output
     assert [host.snapshot(*watched) for host in hosts] == before
