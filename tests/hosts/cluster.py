@@ -73,7 +73,9 @@ class Cluster(Site):
         """Each node's state and reason. Whether it has jobs makes no difference."""
         rows = (line.split("|") for line in self.head.sh("sinfo --all -hN -o '%N|%T|%E'").splitlines())
         plain = {"mixed": "idle", "allocated": "idle", "completing": "idle", "draining": "drained"}
-        return {name: (plain.get(state, state.rstrip("*")), reason) for name, state, reason in rows}
+        states = {name: (plain.get(state, state.rstrip("*")), reason) for name, state, reason in rows}
+        # A node that is resumed while it has a job shows its last reason until it registers again.
+        return {name: ("idle", "none") if each[0] == "idle" else each for name, each in states.items()}
 
     def start_job(self, node, cpus=1):
         job = self.head.sh(f"sbatch --parsable -D /tmp -w {node.name} -c {cpus} --wrap='sleep 7200'", user="alice")
