@@ -110,7 +110,7 @@ WRONG = {
     "the_node_of_a_job_is_dropped": Wrong({"slurm_nodes": [{"NodeName": "n2", "CPUs": 2}]}, "n1"),
     "a_wrong_node_address": Wrong(nodes(NodeAddr="head,head"), "(?i)port|NodeAddr"),
     "a_port_that_is_taken": Wrong({"SlurmdPort": 22}, "port 22|already in use"),
-    "a_controller_port_that_is_taken": Wrong({"SlurmctldPort": 22}, "port 22|already in use"),
+    "a_controller_port_that_is_taken": Wrong({"SlurmctldPort": 22}, "(error|fatal): .*(denied|already in use)"),
     "a_state_directory_with_no_state": Wrong({"StateSaveLocation": "/var/lib/slurm/other"}, "StateSaveLocation"),
     "a_controller_prolog_that_fails": Wrong(
         {
@@ -173,7 +173,7 @@ def test_a_wrong_change_leaves_the_cluster_as_it_was(cluster, job, name, record_
     print(said)
     assert said.splitlines()[-1].startswith((REFUSED, UNDONE))
     record_property("outcome", "refused" if said.endswith(REFUSED) else "undone")
-    assert re.search(wrong.says, re.split(r"(?m)^(?:Refused|Failed):$", said)[1])
+    assert re.search(wrong.says, re.split(r"(?m)^(?:Refused|Failed):$", said)[1]), said
     assert (cluster.files(), cluster.states(), cluster.points()) == (files, states, [])
     cluster.assert_running(job)
     cluster.assert_jobs_work()
