@@ -24,7 +24,7 @@ from .conf.text import Line, setting
 RETRY = {"Restart": "on-failure", "RestartSec": 5}
 #: How much of the journal and of a log is searched for complaints, and how many are quoted.
 JOURNAL_LINES, LOG_BYTES, QUOTED_LINES = 300, 256 * 1024, 8
-_COMPLAINT = re.compile(r"\b(?:fatal|error): .*")
+_COMPLAINT = re.compile(r"\b(?:(?:fatal|error): |(?:unrecognized|invalid) option ).*")
 
 #: Raises HpcError unless the daemon answers.
 Ping = Callable[[], object]

@@ -79,7 +79,7 @@ RIGHT = {
     ),
     "one_prolog_fewer": Right(
         {"files/prolog.d/50-scratch": "#!/bin/sh\ntrue\n", "files/prolog.d/60-more": None},
-        as_alice("srun -w n1 test ! -e /etc/slurm/prolog.d/60-more"),
+        as_alice("srun -w n1 sh -c '! grep -qs touch /etc/slurm/prolog.d/60-more'"),
     ),
     "new_script_paths": Right(
         {"Prolog": "/opt/site/prolog.d/*", "Epilog": "/opt/site/epilog.d/*"}, shown(r"Prolog(\[0\])?", "/opt/site")
@@ -147,11 +147,13 @@ def test_a_right_change_goes_through(grown, name):
         cluster.run()
     with setting(cluster, right.setting) as jobs:
         states = {"n3": ("idle", "none"), **cluster.states()}
+        # Under ReturnToService=2, only a drain keeps a node out whose slurmd runs.
+        states["n3"] = ("drained", "bad disk") if right.setting == SICK else states["n3"]
         cluster.declare(right.change)
         said = summary(cluster.run())
         print(said)
         assert ("no job ran" if right.setting == FULL else "nobody's trial job ran") in said
-        assert ("down (bad disk)" in said and "drain (new fan)" in said) == (right.setting == SICK)
+        assert ("drain (bad disk)" in said and "drain (new fan)" in said) == (right.setting == SICK)
         assert (cluster.states(), cluster.points()) == (states, [])
         assert "ReservationName" not in cluster.head.sh("scontrol show reservations")
         cluster.head.sh(right.shows)
