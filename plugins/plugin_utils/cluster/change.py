@@ -135,6 +135,10 @@ class Change(ABC, Generic[_Cluster]):
             for wave in waves
             for name in wave
         }
+        # The earlier run may still be alive. Whichever of the two gets the anchor has the change.
+        anchor = self.notes["anchor"]
+        if anchor in orders and anchor in self.earlier.restorable and anchor not in self.sent:
+            waves = [[anchor], *([name for name in wave if name != anchor] for wave in waves)]
         return work.batches(self.scheduler.prefix + stage, waves, orders)
 
     def send(self, batch: work.Batch) -> Steps[None]:
@@ -144,7 +148,8 @@ class Change(ABC, Generic[_Cluster]):
         answers = yield batch
         yield from self.excuse([name for name, answer in answers.items() if "lost" in answer])
         for name, answer in answers.items():
-            self.heard(Host(name, answer))
+            if not self.heard(Host(name, answer)) and name == self.notes["anchor"] and "parts" not in answer:
+                self.earlier = self.earlier._replace(restorable=set())
 
     def apply(self, stage: str, waves: Sequence[Sequence[str]], parts: Parts) -> Steps[None]:
         for batch in self.plan_batches(stage, waves, parts):
@@ -183,6 +188,8 @@ class Change(ABC, Generic[_Cluster]):
                 (name, "another run has taken this host over") for name in taken if name not in self.sick
             ]
             troubled = [host for host in answers if not self.summary.take_step(host, "pending")]
+            if any(host.answer.get("taken") for host in answers if host.name in anchor):
+                return
             if troubled:
                 self.summary.add("pending", "", "restore points remain, so the next run proves the cluster again")
                 return

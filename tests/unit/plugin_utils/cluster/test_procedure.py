@@ -329,7 +329,7 @@ def test_a_point_of_a_killed_run_owes_the_proof_by_what_worked_before_that_run()
     run.drain("n1")
     assert (run.go(), run.sent) == (
         "unchanged",
-        ["ask", "prepare", "keys head,n1", "prove", "finish head", "finish n1"],
+        ["ask", "prepare", "keys head", "keys n1", "prove", "finish head", "finish n1"],
     )
     assert run.orders["prepare"]["trial"] is None
     assert (run.orders["prove"]["tried"], run.orders["prove"]["watch"]) == ([RAN], ["n1", "n2", "n3", "n4"])
@@ -351,6 +351,15 @@ def test_a_run_whose_hosts_another_has_taken_does_not_succeed():
     run = everything()
     run.answers["finish", "n2"] = {"taken": True}
     assert (run.go(), run.said("left")) == ("failed", ["n2: another run has taken this host over"])
+
+
+def test_of_two_runs_the_one_that_loses_the_first_host_leaves_the_others_alone():
+    finishing, taking = everything(), Run()
+    finishing.answers["finish", "head"] = {"taken": True}
+    assert (finishing.go(), finishing.sent[-1]) == ("failed", "finish head")
+    taking.leave_points("head", "n1")
+    taking.answers["keys", "head"] = {"error": "another run has changed this host"}
+    assert (taking.go(), taking.orders["undo", "n1"]["inherit"]) == ("failed", False)
 
 
 def test_while_the_first_host_keeps_its_point_so_do_all():
