@@ -1,6 +1,6 @@
 ---
 # The survey of the hosts whose roles run as tasks: those roles in check mode, whatever the command line says.
-- name: Survey the PBS servers and GPU nodes
+- name: Survey the GPU nodes
   hosts: "{{ lookup('batchyard.hpc.cluster_stage', 'preview').hosts }}"
   strategy: linear
   become: true

@@ -10,3 +10,9 @@
   vars:
     __batchyard_stage: packages
     __batchyard_title: Install Slurm's missing packages
+
+- name: Install PBS's missing packages
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: pbs_packages
+    __batchyard_title: Install PBS's missing packages

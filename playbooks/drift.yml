@@ -1,6 +1,6 @@
 ---
 # The survey of site.yml, which changes nothing, and a report. No host's failure ends the run.
-- name: Survey the PBS servers and GPU nodes
+- name: Survey the GPU nodes
   ansible.builtin.import_playbook: _preview.yml
   vars:
     __batchyard_drift: true

@@ -1,5 +1,5 @@
 ---
-- name: Survey the PBS servers and GPU nodes
+- name: Survey the GPU nodes
   ansible.builtin.import_playbook: _preview.yml
 
 - name: Survey the hosts, and install what is missing
@@ -8,11 +8,8 @@
 - name: Change and prove the Slurm cluster
   ansible.builtin.import_playbook: _slurm.yml
 
-- name: Change the PBS servers
-  ansible.builtin.import_playbook: _role.yml
-  vars:
-    __batchyard_stage: pbsserver
-    __batchyard_title: Change the PBS servers
+- name: Change and prove the PBS cluster
+  ansible.builtin.import_playbook: _pbs.yml
 
 - name: Change the GPU nodes, in growing batches
   ansible.builtin.import_playbook: _role.yml

@@ -70,7 +70,8 @@ def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def sections() -> Iterator[str]:
     yield INTRODUCTION.rstrip()
-    for kind, title in (("server", "Server"), ("queue", "Queues"), ("node", "Nodes"), ("resource", "Custom resources")):
+    titles = {"server": "Server", "queue": "Queues", "node": "Nodes", "resource": "Custom resources", "sched": "Sched"}
+    for kind, title in titles.items():
         yield f"## {title}"
         rows = [(f"`{name}`", cell(row.get(TORQUE)), cell(row.get(OPENPBS))) for name, row in table.ROWS[kind].items()]
         yield grid(("Attribute", "Torque", "OpenPBS"), rows)

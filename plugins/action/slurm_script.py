@@ -6,8 +6,8 @@ from typing import Any, Dict, Optional
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils import entry, roles
-from ..module_utils.errors import Findings, Refused
+from ..module_utils import roles
+from ..module_utils.errors import Findings
 from ..plugin_utils import script_sources
 
 
@@ -19,14 +19,5 @@ class ActionModule(ActionBase):
         findings = Findings(names=roles.variable_names(self._task.args))
         directories = script_sources.search_directories(self._loader, self._task.get_search_path(), task_vars or {})
         sets = script_sources.declare(self._task.args, self._loader, directories, findings)
-        try:
-            findings.refuse_if_faulty()
-        except Refused as error:
-            return {"failed": True, **entry.failure(error)}
-        in_background = bool(self._task.async_val)
-        arguments = script_sources.for_module(self._task.args, sets)
-        try:
-            return dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
-        finally:
-            if not in_background:
-                self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        arguments = {} if findings.faults else script_sources.for_module(self._task.args, sets)
+        return script_sources.send(self, arguments, findings, task_vars)

@@ -52,3 +52,30 @@ options:
     type: bool
     default: false
 """
+
+    TRIAL = r"""
+options:
+  trial:
+    description: Prove a change with a user's job. What failed before the change too does not count against it.
+    type: bool
+    default: true
+  trial_user:
+    description:
+      - Who submits that job. It writes one file into the user's home, and removes it.
+      - By default whoever became root, or else the first ordinary account with a home and a shell, or else C(nobody).
+    type: str
+  trial_options:
+    description: More options for C(qsub), as a list or a line.
+    type: raw
+  trial_timeout:
+    description: Seconds that the job may take.
+    type: int
+    default: 120
+"""
+
+    PART = r"""
+options:
+  part_of:
+    description: (internal) The run of the C(pbsserver) role that has judged this call, and that may have to undo it.
+    type: str
+"""

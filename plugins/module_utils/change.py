@@ -42,6 +42,10 @@ class Plan:
         self.result: Dict[str, Any] = {}
         #: What the survey of a cluster takes along from this host. No module returns it.
         self.facts: Dict[str, Any] = {}
+        #: What a later undo needs to know beside the files. It stays on the host.
+        self.memo: Dict[str, Any] = {}
+        #: What the recovery has put right beside the steps. A failure names it.
+        self.mended: List[str] = []
 
     @property
     def changed(self) -> bool:
@@ -106,7 +110,7 @@ def apply(plan: Plan) -> bool:
         try:
             changed |= step.do() is not False and not step.quiet
         except Exception as error:
-            raise _undo(plan.steps[:count], plan.recovery, _failure(step, error)) from error
+            raise _undo(plan.steps[:count], plan, _failure(step, error)) from error
     for count, step in enumerate(plan.final):
         try:
             changed |= step.do() is not False and not step.quiet
@@ -117,11 +121,11 @@ def apply(plan: Plan) -> bool:
     return changed
 
 
-def _undo(steps: List[Step], recovery: List[Step], cause: str) -> ApplyFailed:
+def _undo(steps: List[Step], plan: Plan, cause: str) -> ApplyFailed:
     undoing = [Step(f"undo '{step.what}'", step.undo) for step in reversed(steps) if step.undo]
-    left = attempt(undoing + recovery)
+    left = attempt(undoing + plan.recovery)
     outcome = "The undo was incomplete:\n" + "\n".join(left) if left else "This task's changes are undone."
-    return ApplyFailed(cause, outcome, left)
+    return ApplyFailed("\n".join([cause, *(f"The undo: {each}" for each in plan.mended)]), outcome, left)
 
 
 def attempt(steps: List[Step]) -> List[str]:

@@ -4,7 +4,7 @@
 
 import os
 import time
-from typing import Any, Callable, Dict, List, Mapping, NamedTuple, Optional, Set
+from typing import Any, Callable, Dict, Iterable, List, Mapping, NamedTuple, Optional, Set, Tuple
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -35,6 +35,8 @@ class Host(NamedTuple):
     version: Callable[[], str]
     #: The name of the restore point. A host may have one for each scheduler.
     point: str = POINT
+    #: Whether a first start writes some of the files, which the survey then has not seen.
+    fills_files: bool = False
 
     def survey(self, request: Json) -> Json:
         """All that the calls would change, and every fault that this host can see in them. Nothing is written."""
@@ -73,7 +75,8 @@ class Host(NamedTuple):
                 findings = Findings()
                 try:
                     plan = self._plan(name, options, findings)
-                    _refuse_unseen(list(plan.paths), request["seen"], point)
+                    if request["undoable"] or not self.fills_files:
+                        _refuse_unseen(list(plan.paths), request["seen"], point)
                     if plan.changed and request["undoable"]:
                         point.keep(name, self.parts[name].memo(options, plan), plan.paths)
                         point.save()
@@ -84,17 +87,23 @@ class Host(NamedTuple):
 
     def undo(self, request: Json) -> Json:
         """Put the named parts back, as far as can be. A part with no memo is only looked after."""
-        left = []
+        mended: List[str] = []
         with runtime.lock():
             _undone(request["run"]).set()
             point = self._take_point(request) if Point.load(self.point) else Point(request["run"], "", {})
-            for name, memo in request["parts"]:
-                strange = point.strange(name)
-                if strange:
-                    left.append(f"{', '.join(strange)} changed meanwhile, so {name} stays as it is")
-                elif memo or name in point.memos:
-                    left += self._undo_part(name, {**memo, **point.memos.get(name, {})}, point)
-        return {"left": left, "changed": bool(point.memos)}
+            left = self.put_back(request["parts"], point, mended)
+        return {"left": left, "changed": bool(point.memos), "warnings": mended}
+
+    def put_back(self, parts: Iterable[Tuple[str, Json]], point: Point, mended: List[str]) -> List[str]:
+        """Returns what is left."""
+        left = []
+        for name, memo in parts:
+            strange = point.strange(name)
+            if strange:
+                left.append(f"{', '.join(strange)} changed meanwhile, so {name} stays as it is")
+            elif memo or name in point.memos:
+                left += self._undo_part(name, {**memo, **point.memos.get(name, {})}, point, mended)
+        return left
 
     def commit(self, request: Json) -> Json:
         """Drop the restore point, and do what the calls have left because it cannot be undone."""
@@ -133,13 +142,15 @@ class Host(NamedTuple):
         point.save()
         return point
 
-    def _undo_part(self, name: str, memo: Json, point: Point) -> List[str]:
+    def _undo_part(self, name: str, memo: Json, point: Point, mended: List[str]) -> List[str]:
         try:
             plan = self.parts[name].undo(memo, point.before(name))
         except (HpcError, OSError) as error:
             return [f"Could not undo {name}: {error}"]
         # Whatever fails, the former files stay.
-        return change.attempt(plan.steps + plan.final)
+        left = change.attempt(plan.steps + plan.final)
+        mended += plan.mended
+        return left
 
 
 def serve(

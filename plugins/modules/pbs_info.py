@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: pbs_info
-short_description: Read a Torque or OpenPBS server as variables of the pbsserver role
+short_description: Read a Torque or OpenPBS host as variables of the PBS roles
 version_added: 1.0.0
 description:
   - The variables apply to this server with no change, and build the same server from an empty one.
@@ -12,6 +12,19 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change.info
   - batchyard.hpc.pbs
+options:
+  roles:
+    description: The roles whose variables are read from this host.
+    type: list
+    elements: str
+    choices: [pbsserver, pbsmom, pbsclient]
+    default: [pbsserver]
+    version_added: 1.1.0
+  node_states:
+    description: Also return which nodes are offline, and their notes or comments. The role would then keep them so.
+    type: bool
+    default: false
+    version_added: 1.1.0
 """
 
 EXAMPLES = r"""
@@ -38,6 +51,11 @@ config:
     - C(pbsserver_flavor), C(pbsserver_resources), C(pbsserver_attributes), C(pbsserver_queues) and C(pbsserver_nodes).
     - Torque values that are outside the usual range come as C(pbsserver_extended_att), or a queue's C(extended_att).
     - On the server's own host, also C(pbsserver_env), and C(pbsserver_submitfilter) if it is where the role keeps it.
+    - For OpenPBS C(pbsserver_sched), and as root on that host C(pbsserver_hooks) and C(pbsserver_sched_config).
+      Scripts and settings that are as OpenPBS ships them are left out.
+    - For a MoM C(pbsmom_server), C(pbsmom_config), C(pbsmom_resources), and the texts C(pbsmom_prologue) and
+      C(pbsmom_epilogue). For a submit host C(pbsclient_server) and C(pbsclient_submitfilter).
+    - Scripts are text as it stands, so tag them C(!unsafe) in an inventory.
   returned: success
   type: dict
   sample:
@@ -54,7 +72,16 @@ from ..module_utils import entry
 from ..module_utils.pbs import inspection
 from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
-ARGUMENTS = CLIENT_ARGUMENTS
+ARGUMENTS = {
+    **CLIENT_ARGUMENTS,
+    "roles": {
+        "type": "list",
+        "elements": "str",
+        "choices": ["pbsserver", "pbsmom", "pbsclient"],
+        "default": ["pbsserver"],
+    },
+    "node_states": {"type": "bool", "default": False},
+}
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ description:
   - Compares the declared nodes with the server's by value, sends what differs in one qmgr batch, and reads it back.
     The limit is 100,000 nodes.
   - The attribute C(state) is V(offline) or V(free). If it is left out, a node that an operator took offline stays so.
+  - A host's state is also that of its vnodes. V(free) removes the note of an offline node, unless one is given.
   - A node is not deleted while it has jobs.
   - Torque is made to write its nodes file, so that C(np), C(gpus) and C(properties) survive a restart.
   - A Torque C(note) or OpenPBS C(comment) that qmgr cannot quote is set with pbsnodes, and is not in RV(directives).
@@ -16,6 +17,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
   - batchyard.hpc.pbs
+  - batchyard.hpc.pbs.part
   - batchyard.hpc.pbs.objects
 options:
   nodes:
@@ -68,10 +70,11 @@ from functools import partial
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import engine
+from ..module_utils.pbs import engine, role_run
 
 ARGUMENTS = {
     **engine.OBJECT_ARGUMENTS,
+    **role_run.PART_OF,
     "nodes": {"type": "dict"},
     "name": {"type": "list", "elements": "str"},
 }
@@ -80,7 +83,7 @@ ARGUMENTS = {
 def main() -> None:
     forms = [("name", "nodes")]
     module = AnsibleModule(ARGUMENTS, mutually_exclusive=forms, required_one_of=forms, supports_check_mode=True)
-    entry.execute(module, partial(engine.plan_objects, "node"))
+    entry.execute(module, role_run.joining("pbsserver_objects", partial(engine.plan_objects, "node")))
 
 
 if __name__ == "__main__":

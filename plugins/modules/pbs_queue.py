@@ -13,6 +13,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
   - batchyard.hpc.pbs
+  - batchyard.hpc.pbs.part
   - batchyard.hpc.pbs.objects
 options:
   queues:
@@ -65,10 +66,11 @@ from functools import partial
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import engine
+from ..module_utils.pbs import engine, role_run
 
 ARGUMENTS = {
     **engine.OBJECT_ARGUMENTS,
+    **role_run.PART_OF,
     "queues": {"type": "dict"},
     "name": {"type": "str"},
 }
@@ -77,7 +79,7 @@ ARGUMENTS = {
 def main() -> None:
     forms = [("name", "queues")]
     module = AnsibleModule(ARGUMENTS, mutually_exclusive=forms, required_one_of=forms, supports_check_mode=True)
-    entry.execute(module, partial(engine.plan_objects, "queue"))
+    entry.execute(module, role_run.joining("pbsserver_objects", partial(engine.plan_objects, "queue")))
 
 
 if __name__ == "__main__":

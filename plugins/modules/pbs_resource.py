@@ -12,6 +12,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
   - batchyard.hpc.pbs
+  - batchyard.hpc.pbs.part
 options:
   resources:
     description: Resources by name, each a mapping that may hold C(type), C(flag) and C(state).
@@ -65,11 +66,12 @@ from functools import partial
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import engine
+from ..module_utils.pbs import engine, role_run
 from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
 ARGUMENTS = {
     **CLIENT_ARGUMENTS,
+    **role_run.PART_OF,
     "resources": {"type": "dict"},
     "name": {"type": "str"},
     "type": {"type": "str", "choices": ["boolean", "float", "long", "size", "string", "string_array"]},
@@ -83,7 +85,7 @@ ARGUMENTS = {
 def main() -> None:
     forms = [("name", "resources")]
     module = AnsibleModule(ARGUMENTS, mutually_exclusive=forms, required_one_of=forms, supports_check_mode=True)
-    entry.execute(module, partial(engine.plan_objects, "resource"))
+    entry.execute(module, role_run.joining("pbsserver_objects", partial(engine.plan_objects, "resource")))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
   - batchyard.hpc.pbs
+  - batchyard.hpc.pbs.part
 options:
   attributes:
     description:
@@ -80,11 +81,12 @@ directives:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import engine
+from ..module_utils.pbs import engine, role_run
 from ..module_utils.pbs.client import CLIENT_ARGUMENTS
 
 ARGUMENTS = {
     **CLIENT_ARGUMENTS,
+    **role_run.PART_OF,
     "attributes": {"type": "dict"},
     "extended_att": {
         "type": "list",
@@ -101,7 +103,9 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), engine.plan_server)
+    entry.execute(
+        AnsibleModule(ARGUMENTS, supports_check_mode=True), role_run.joining("pbsserver_objects", engine.plan_server)
+    )
 
 
 if __name__ == "__main__":

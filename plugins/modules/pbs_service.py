@@ -8,12 +8,16 @@ version_added: 1.0.0
 description:
   - Writes the server's environment, name and submit filter, and has the server enabled, running and answering.
   - It restarts the server only for a new environment or name. If it then does not answer, the old files come back.
+  - On OpenPBS a restart spares the host's own MoM, and keeps offline states and comments. A dead daemon is started.
+  - A new submit filter is taken back if it stops a trial job from being submitted.
   - It creates Torque's database only if C(server_priv) holds no data, because that wipes queues, jobs and nodes.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment:
   - batchyard.hpc.change
   - batchyard.hpc.change.role
   - batchyard.hpc.pbs
+  - batchyard.hpc.pbs.trial
+  - batchyard.hpc.pbs.part
 options:
   pbsroot:
     description: The server's home directory. By default, the one that the installation names.
@@ -40,6 +44,9 @@ options:
   service:
     description: The server's systemd unit. By default C(pbs_server) on Torque, and C(pbs) on OpenPBS.
     type: str
+  scheduler_service:
+    description: The unit of Torque's scheduler, such as C(pbs_sched) or C(maui), to keep enabled and running.
+    type: str
   wait:
     description: Seconds to wait for a server to start and answer.
     type: int
@@ -62,6 +69,11 @@ pbsroot:
   description: The server's home directory.
   returned: success
   type: str
+trial:
+  description: What became of each trial job.
+  returned: when one was submitted
+  type: list
+  elements: str
 restarted:
   description: Whether a running server was restarted.
   returned: success
@@ -75,25 +87,14 @@ started:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
-from ..module_utils.pbs import service
-from ..module_utils.pbs.client import CLIENT_ARGUMENTS
+from ..module_utils.pbs import role_run, service
 
-ARGUMENTS = {
-    **CLIENT_ARGUMENTS,
-    **entry.FOR_ROLE,
-    "pbsroot": {"type": "str"},
-    "server_name": {"type": "str"},
-    "env": {"type": "dict"},
-    "submitfilter": {"type": "str"},
-    "ignoretorquecfg": {"type": "bool", "default": False},
-    "manage_service": {"type": "bool", "default": True},
-    "service": {"type": "str"},
-    "wait": {"type": "int", "default": 300},
-}
+ARGUMENTS = {**service.ARGUMENTS, **role_run.PART_OF}
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), service.plan)
+    planner = role_run.joining("pbsserver", service.plan, is_judged=False)
+    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), planner)
 
 
 if __name__ == "__main__":

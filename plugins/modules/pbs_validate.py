@@ -49,6 +49,10 @@ options:
   description: The options for M(batchyard.hpc.pbs_service) that were given, by the variables or in a Quattor tree.
   returned: success
   type: dict
+run:
+  description: (internal) An id under which the role's modules keep one restore point.
+  returned: success
+  type: str
 stages:
   description: What differs, as input for the other modules, for each stage of the role that has something to do.
   returned: success

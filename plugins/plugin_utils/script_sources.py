@@ -8,8 +8,8 @@ from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from ansible.errors import AnsibleError
 
-from ..module_utils import scripts
-from ..module_utils.errors import Findings
+from ..module_utils import entry, scripts
+from ..module_utils.errors import Findings, Refused
 from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
 
@@ -36,7 +36,7 @@ class SourceReader:
     def __init__(self, loader: Any, directories: Sequence[str], findings: Findings) -> None:
         self._loader = loader
         self._directories = directories
-        self._findings = findings
+        self.findings = findings
         self._count = 0
         self._size = 0
         self._full = False
@@ -46,18 +46,34 @@ class SourceReader:
         if not declared.sources or self._full:
             return declared
         place = f"{declared.place}src"
-        found = [path for path in map(self._find, declared.sources) if path]
-        if not found:
-            sought = ", ".join(self._directories)
-            where = "" if all(map(os.path.isabs, declared.sources)) else f"; looked in {sought}"
-            self._findings.fault(place, f"found no {' or '.join(declared.sources)} on the control node{where}")
+        found = self._found(declared.sources, place)
         filled = declared._replace(scripts=dict(declared.scripts or {}), skipped=[])
         for source in found if declared.merge_sources and declared.is_pattern else found[:1]:
             try:
                 self._add_source(filled, source, place)
             except (OSError, AnsibleError) as error:
-                self._findings.fault(place, f"cannot read {source}: {error}")
+                self.findings.fault(place, f"cannot read {source}: {error}")
         return filled
+
+    def file(self, source: str, place: str) -> Optional[Script]:
+        """One file, or None after a fault."""
+        texts: Dict[str, Script] = {}
+        for path in self._found([source], place):
+            try:
+                if os.path.isdir(path):
+                    self.findings.fault(place, f"{path} is a directory")
+                else:
+                    self._add_file(texts, source, path, place)
+            except (OSError, AnsibleError) as error:
+                self.findings.fault(place, f"cannot read {path}: {error}")
+        return texts.get(source)
+
+    def _found(self, sources: Sequence[str], place: str) -> List[str]:
+        found = [path for path in map(self._find, sources) if path]
+        if not found:
+            where = "" if all(map(os.path.isabs, sources)) else f"; looked in {', '.join(self._directories)}"
+            self.findings.fault(place, f"found no {' or '.join(sources)} on the control node{where}")
+        return found
 
     def _find(self, source: str) -> Optional[str]:
         candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in self._directories)
@@ -69,7 +85,7 @@ class SourceReader:
         if not filled.is_pattern:
             self._add_file(texts, pattern, source, place)
         elif not os.path.isdir(source):
-            self._findings.fault(place, f"{filled.path} is a pattern, so {source} must be a directory of scripts")
+            self.findings.fault(place, f"{filled.path} is a pattern, so {source} must be a directory of scripts")
         else:
             for name in sorted(os.listdir(source)):
                 path = os.path.join(source, name)
@@ -82,11 +98,11 @@ class SourceReader:
         if not os.path.isfile(path):
             directory = "a directory; to install the scripts in it, end path in /*"
             what = directory if os.path.isdir(path) else "not a file" if os.path.exists(path) else "a dangling link"
-            self._findings.fault(place, f"{path} is {what}")
+            self.findings.fault(place, f"{path} is {what}")
             return
         self._count += 1
         self._size += os.path.getsize(path)
-        self._full = not declaration.within_limits(self._count, self._size, place, self._findings)
+        self._full = not declaration.within_limits(self._count, self._size, place, self.findings)
         if not self._full:
             texts[name] = self._read(path)
 
@@ -115,10 +131,24 @@ def for_module(options: Mapping[str, Any], sets: Sequence[ScriptSet]) -> Dict[st
     """The options as the module takes them, with all text in the bundle."""
     arguments = _without_text(options)
     if "scripts" in arguments:
-        arguments["scripts"] = [_without_text(entry) for entry in arguments["scripts"]]
+        arguments["scripts"] = [_without_text(each) for each in arguments["scripts"]]
     else:
         arguments["type"] = sets[0].type
     return {**arguments, "bundle": bundle.pack(sets)}
+
+
+def send(action: Any, arguments: Dict[str, Any], findings: Findings, task_vars: Any) -> Dict[str, Any]:
+    """End an action plugin that has read sources: fail with their faults, or run its module."""
+    try:
+        findings.refuse_if_faulty()
+    except Refused as error:
+        return {"failed": True, **entry.failure(error)}
+    in_background = bool(action._task.async_val)
+    try:
+        return dict(action._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
+    finally:
+        if not in_background:
+            action._remove_tmp_path(action._connection._shell.tmpdir)
 
 
 def _without_text(options: Mapping[str, Any]) -> Dict[str, Any]:

@@ -1,10 +1,12 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The one file that runs qmgr, qstat and pbsnodes."""
+"""The one file that runs qmgr, qstat, pbsnodes and the commands for jobs."""
 
+import grp
 import os
 import pwd
 import re
+import socket
 import tempfile
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
@@ -27,6 +29,7 @@ SECONDS_PER_DIRECTIVE = 2
 #: Torque sleeps two seconds for each node that it deletes, and OpenPBS creates one the slower the more it has.
 SECONDS_PER_NODE = 10
 NODES_PER_COMMAND = 2000
+REVIVE = "check that pbs_server is running; `systemctl reload pbs` starts it where the unit is still active"
 
 
 class NotInstalled(HpcError):
@@ -79,7 +82,7 @@ class Client:
         return commands.run([os.path.join(self.binpath, program), *arguments], seconds=self.seconds)
 
     def state(self) -> State:
-        return State(self.flavor, self._read, self.caller, self._own_names)
+        return State(self.flavor, self._read, self.caller, self._own_names, look_up)
 
     def answers(self) -> bool:
         try:
@@ -91,15 +94,33 @@ class Client:
         is_torque = self.flavor == TORQUE
         if kind == "resource":
             return {} if is_torque else parse_blocks(self._ask("qmgr", "-c", "list resource"), "Resource ")
+        if kind == "sched":
+            return {} if is_torque else parse_blocks(self._ask("qmgr", "-c", "list sched default"), "Sched ")
+        if kind == "hook":
+            return {} if is_torque else parse_blocks(self._ask("qmgr", "-c", "list hook"), "Hook ")
         if kind == "node":
             text = self._ask("pbsnodes", "-x" if is_torque else "-av")
             return parse_torque_nodes(text) if is_torque else parse_blocks(text)
         unwrapped = "-1" if is_torque else "-w"
+        if kind == "job":
+            return parse_blocks(self._ask("qstat", "-f", unwrapped), "Job Id: ")
         if kind == "queue":
             return parse_blocks(self._ask("qstat", "-Qf", unwrapped), "Queue: ")
         for name, attributes in parse_blocks(self._ask("qstat", "-Bf", unwrapped), "Server: ").items():
             return {"": {**attributes, SERVER_NAME: name}}
         raise HpcError("qstat -Bf printed no server.")
+
+    def jobs(self, ids: Sequence[str]) -> Objects:
+        """Those of the jobs that have not ended."""
+        output = self.run("qstat", "-f", "-1" if self.flavor == TORQUE else "-w", *ids)
+        self._raise_if_down(output)
+        return {name: job for name, job in parse_blocks(output.stdout, "Job Id: ").items() if job["job_state"] != "C"}
+
+    def select(self, *options: str) -> List[str]:
+        return self._ask("qselect", *options).split()
+
+    def submit(self, user: str, options: Sequence[str], script: str, directory: str) -> commands.Output:
+        return run_as(user, [os.path.join(self.binpath, "qsub"), *options], script, directory, self.seconds)
 
     def _ask(self, program: str, *arguments: str) -> str:
         output = self.run(program, *arguments)
@@ -111,8 +132,8 @@ class Client:
     def _raise_if_down(self, output: commands.Output) -> None:
         if re.search(r"(cannot|could not) connect|unable to communicate", output.stderr, re.IGNORECASE):
             cause = _one_line(output.stderr.strip().splitlines()[-1])
-            daemons = "pbs_server and trqauthd are" if self.flavor == TORQUE else "the pbs service is"
-            raise ServerDown(f"The PBS server does not answer, so check that {daemons} running ({cause}).")
+            advice = "check that pbs_server and trqauthd are running" if self.flavor == TORQUE else REVIVE
+            raise ServerDown(f"The PBS server does not answer, so {advice} ({cause}).")
 
     def about(self) -> Dict[str, str]:
         """Torque's HomeDir and Server, as its commands see them."""
@@ -161,6 +182,23 @@ class Client:
             self._ask(
                 "pbsnodes", "-N" if self.flavor == TORQUE else "-C", text, *nodes[start : start + NODES_PER_COMMAND]
             )
+
+
+def look_up(kind: str, name: str) -> str:
+    try:
+        if kind == "host":
+            return str(socket.getaddrinfo(name, None)[0][4][0])
+        return str((pwd.getpwnam(name) if kind == "user" else grp.getgrnam(name))[2])
+    except (KeyError, OSError, ValueError):
+        return ""
+
+
+def run_as(
+    user: str, argv: Sequence[str], stdin: str = "", directory: str = "/", seconds: float = 60
+) -> commands.Output:
+    """A home directory may be closed to root, so the user enters it."""
+    switch = [commands.find("runuser") or "runuser", "-u", user, "--"] if os.geteuid() == 0 else []
+    return commands.run([*switch, "/bin/sh", "-c", 'cd "$0"; exec "$@"', directory, *argv], stdin, seconds=seconds)
 
 
 def connect(params: Params) -> Client:

@@ -6,10 +6,10 @@ from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Tup
 
 from ..errors import Findings, HpcError, suggestion
 from ..values import entries
-from . import datatypes, names, table
+from . import cautions, datatypes, names, table
 from .datatypes import ANY, BOOLEAN, LIMIT_OF, LIST, SET, STATE
 from .schema import Schema, is_resource_name
-from .state import Objects
+from .state import SINGLE, Objects
 from .table import OPENPBS, Spec
 
 #: Overlapping ranges count each time that they name a node.
@@ -60,7 +60,7 @@ class Section(NamedTuple):
         return {name: self.objects[name].settings.get("type", Setting(kind, "")).value for name, kind in held.items()}
 
 
-#: Sections by kind: resource, queue, server and node.
+#: Sections by kind: resource, queue, server, sched and node.
 Declaration = Dict[str, Section]
 
 
@@ -124,6 +124,13 @@ class Reader:
         if switches.purge_attributes and not (attributes or extended or switches.allow_empty):
             self.findings.fault(place, EMPTY_PURGE)
         return Section(place, {"": Wanted(place, True, settings, switches.purge_attributes, edits)})
+
+    def sched(self, attributes: Any, place: str) -> Section:
+        if attributes and self.schema.flavor != OPENPBS:
+            self.findings.fault(place, "Torque has no sched object; only OpenPBS has")
+        elif attributes:
+            return Section(place, {SINGLE["sched"]: Wanted(place, True, self._settings("sched", attributes, place))})
+        return Section(place, {})
 
     def objects(self, kind: str, data: Any, switches: Switches, place: str) -> Section:
         """Read a mapping of queues, nodes or resources. With no place, it is the one entry of a module's options."""
@@ -244,6 +251,9 @@ class Reader:
         if text == "" and not spec.can_unset:
             self.findings.fault(place, f"{self.schema.title} cannot unset {name}; give it a value, or leave it out")
             return None
+        odd = cautions.of_spelling(spec.type, name, value)
+        if odd:
+            self.findings.warn(place, odd)
         if text and spec.type == STATE and "down" in str(value).lower():
             self.findings.warn(place, "only the server marks a node down, so this is taken as offline")
         if text and spec.choices:

@@ -20,7 +20,10 @@ MAX_LINE = 30_000
 PLACEHOLDERS = ("batchyard_saving1", "batchyard_saving2")
 
 # Unsetting comes first: it clears the way for another queue type, or another style of limit.
-PHASES = ("resource", "unset", "queue", "server", "node", "one way", "state", "no node", "no queue", "no resource")
+PHASES = (
+    *("resource", "unset", "queue", "server", "sched", "node", "late", "one way"),
+    *("state", "no node", "no queue", "no resource"),
+)
 
 #: The state in which Torque creates a node.
 NEW = {"state": f"down,offline,{PENDING}"}
@@ -105,6 +108,8 @@ def _lines(schema: Schema, change: Change, writes: Attributes) -> Phased:
         unset = [name for name in unset if not name.startswith("resources_available.")] + ["resources_available"]
     yield from (("unset", line) for line in _unset(schema, change, unset))
     values = {name: value for name, value in writes.items() if value}
+    late = [name for name in (*table.AFTER_QUEUES, *table.AFTER_NODES) if values.get(name, "False") != "False"]
+    yield from (("late", line) for line in _assign(schema, change, {name: values.pop(name) for name in late}))
     if change.before is None:
         yield from ((kind, line) for line in _assign(schema, change, values, "create"))
     else:

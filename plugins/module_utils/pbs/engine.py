@@ -2,18 +2,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The planners of the modules that change a server's objects: read, compare, guard, and plan one batch."""
 
-from typing import Any, Dict, List, Sequence, Tuple
+from typing import Any, Dict, List, Mapping, Sequence, Tuple
 
 from .. import runtime
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
 from ..values import entries
-from . import diff, directives
-from .client import CLIENT_ARGUMENTS, NotInstalled, Params, ServerDown, cannot_run, connect
+from . import diff, directives, home
+from .client import CLIENT_ARGUMENTS, Client, NotInstalled, Params, ServerDown, cannot_run, connect
 from .comparison import Comparison, Declare, compare, compare_with_nothing
 from .declaration import Declaration, Reader, Switches
 from .schema import Schema
-from .state import State
+from .state import Attributes, State
 from .table import TORQUE
 from .target import Change
 from .transaction import Transaction
@@ -39,7 +39,7 @@ def plan_server(params: Params, findings: Findings) -> Plan:
         schema = Schema(state)
         return schema, {"server": Reader(schema, found).server(params["attributes"], params["extended_att"], switches)}
 
-    return _plan(params, declare, findings)
+    return plan(params, declare, findings)
 
 
 def plan_objects(kind: str, params: Params, findings: Findings) -> Plan:
@@ -56,10 +56,10 @@ def plan_objects(kind: str, params: Params, findings: Findings) -> Plan:
         schema = Schema(state)
         return schema, {kind: Reader(schema, found).objects(kind, data, switches, place)}
 
-    return _plan(params, declare, findings)
+    return plan(params, declare, findings)
 
 
-def _plan(params: Params, declare: Declare, findings: Findings) -> Plan:
+def plan(params: Params, declare: Declare, findings: Findings) -> Plan:
     flavor = params["flavor"]
     try:
         client = connect(params)
@@ -69,41 +69,61 @@ def _plan(params: Params, declare: Declare, findings: Findings) -> Plan:
         if not findings.check_mode:
             raise
         return _preview(error, compare_with_nothing(flavor, declare, findings), findings)
-    owed = "node" in declaration and flavor == TORQUE and UNSAVED.is_set()
+    planned = plan_changes(client, state, schema, changes, "node" in declaration, findings)
+    _advise_scheduler(client, changes, findings)
+    return planned
+
+
+def plan_changes(
+    client: Client, state: State, schema: Schema, changes: List[Change], with_nodes: bool, findings: Findings
+) -> Plan:
+    owed = with_nodes and client.flavor == TORQUE and UNSAVED.is_set()
     changes = _with_owed_save(state, changes) if owed else changes
-    plan = _outline(schema, changes, findings)
+    planned = outline(schema, changes, findings)
     if changes:
-        plan.changes.extend(["Torque's nodes file is not saved"] if owed else [])
+        planned.changes.extend(["Torque's nodes file is not saved"] if owed else [])
         transaction = Transaction(client, schema, changes)
         step = Step("change the PBS server", transaction.apply, transaction.undo)
-        if flavor == TORQUE and any(change.kind == "node" for change in changes):
-            plan.owe(UNSAVED, step)
+        if client.flavor == TORQUE and any(change.kind == "node" for change in changes):
+            planned.owe(UNSAVED, step)
         else:
-            plan.steps.append(step)
-    return plan
+            planned.steps.append(step)
+    for change in changes:
+        planned.memo[f"was {change.kind} {change.name}"] = change.before
+        planned.memo.update((f"set {change.kind} {change.name} {name}", None) for name in change.writes)
+    return planned
+
+
+def undo(client: Client, memo: Mapping[str, Any]) -> None:
+    """Take back the changes of one or more plans, from their memos."""
+    rows = [key.split(" ") for key in memo]
+    changes = {(row[1], row[2]): Change(row[1], row[2], memo[" ".join(row)], {}) for row in rows if row[0] == "was"}
+    for _, kind, name, attribute in (row for row in rows if row[0] == "set"):
+        changes[kind, name].writes[attribute] = ""
+    if changes:
+        Transaction(client, Schema(client.state()), list(changes.values())).undo()
 
 
 def _preview(error: HpcError, comparison: Comparison, findings: Findings) -> Plan:
     """Check mode with no server to ask."""
     findings.warn("", f"{error} The preview is that of an empty server.")
-    plan = _outline(comparison.schema, comparison.changes, findings)
+    planned = outline(comparison.schema, comparison.changes, findings)
     if isinstance(error, ServerDown):
-        plan.changes = [
+        planned.changes = [
             f"the PBS server does not answer, so its {kind} settings are unknown" for kind in comparison.declaration
         ]
-    if plan.changes:
-        plan.steps.append(cannot_run(error))
-    return plan
+    if planned.changes:
+        planned.steps.append(cannot_run(error))
+    return planned
 
 
-def _outline(schema: Schema, changes: List[Change], findings: Findings) -> Plan:
+def outline(schema: Schema, changes: List[Change], findings: Findings) -> Plan:
     """A plan with its result and diff, and as yet no step."""
     findings.refuse_if_faulty()
-    plan, script = Plan(), directives.script(schema, changes)
-    plan.result.update(flavor=schema.flavor, directives=script.first + script.last)
-    diff.describe(plan, schema, changes)
-    _advise_scheduler(changes, findings)
-    return plan
+    planned, script = Plan(), directives.script(schema, changes)
+    planned.result.update(flavor=schema.flavor, directives=script.first + script.last)
+    diff.describe(planned, schema, changes)
+    return planned
 
 
 def _with_owed_save(state: State, changes: List[Change]) -> List[Change]:
@@ -119,10 +139,17 @@ def _with_owed_save(state: State, changes: List[Change]) -> List[Change]:
     return list(by_name.values())
 
 
-def _advise_scheduler(changes: Sequence[Change], findings: Findings) -> None:
-    for change in changes:
-        if change.kind == "resource" and set(change.writes.get("flag", "")) & set("hnfq"):
-            advice = 'the scheduler honours it only once it is on the "resources:" line of sched_priv/sched_config'
-            findings.warn(change.label, f"{advice}, and pbs_sched has had a SIGHUP")
-        elif change.kind == "resource" and change.delete:
-            findings.warn(change.label, "take it out of sched_priv/sched_config too, if it is there")
+def is_scheduled(resource: Attributes) -> bool:
+    """Whether a resource is of a host, or is counted, and so must be on the scheduler's ``resources:`` line."""
+    return bool(set(resource.get("flag", "")) & set("hnfq"))
+
+
+def _advise_scheduler(client: Client, changes: Sequence[Change], findings: Findings) -> None:
+    resources = [change for change in changes if change.kind == "resource"]
+    listed = home.scheduled(client) if resources else []
+    for change in resources:
+        if is_scheduled(change.writes) and change.name not in listed:
+            advice = 'the scheduler honours it only once it is on the "resources:" line of sched_config'
+            findings.warn(change.label, f"{advice}, where pbs_sched can put it")
+        elif change.delete and change.name in listed:
+            findings.warn(change.label, 'take it off the "resources:" line of sched_config too')

@@ -11,11 +11,19 @@ from . import datatypes, target
 from .datatypes import BOOLEAN, COUNTER, INTEGER, QUEUE_TYPE
 from .directives import is_divisible
 from .schema import Schema
-from .state import SERVER_NAME, Attributes, State, is_reservation
+from .state import SERVER_NAME, Attributes, Objects, State, is_reservation
+from .table import NOTE
 
 
-def variables(state: State, findings: Findings) -> Dict[str, Any]:
-    schema = Schema(state)
+def _node_settings(state: State, with_states: bool) -> Objects:
+    """Offline states and their notes belong to operators and health checkers. With auto_node_np, np is the MoM's."""
+    passing = [] if with_states else ["state", NOTE[state.flavor]]
+    passing += ["np"] if state["server"][""].get("auto_node_np") == "True" else []
+    return {name: {k: v for k, v in held.items() if k not in passing} for name, held in state["node"].items()}
+
+
+def variables(state: State, findings: Findings, with_states: bool = False) -> Dict[str, Any]:
+    schema, nodes = Schema(state), _node_settings(state, with_states)
 
     def values(kind: str, name: str, held: Attributes) -> Dict[str, Any]:
         for attribute in held:
@@ -31,20 +39,27 @@ def variables(state: State, findings: Findings) -> Dict[str, Any]:
         return {"attributes": found, **({"extended_att": extended} if extended else {})}
 
     alike: Dict[Tuple[Tuple[str, str], ...], List[str]] = {}
-    for name, held in state["node"].items():
+    for name, held in nodes.items():
         alike.setdefault(tuple(sorted(target.settable(schema, "node", name, held).items())), []).append(name)
     queues = {name: held for name, held in state["queue"].items() if not is_reservation(state.flavor, name)}
+    sched = state["sched"].get("default")
     return {
         "pbsserver_flavor": state.flavor,
         "pbsserver_resources": {name: values("resource", name, held) for name, held in state["resource"].items()},
         **{f"pbsserver_{key}": part for key, part in entry("server", "", state["server"][""]).items()},
+        **({"pbsserver_sched": values("sched", "default", _unreported(sched))} if sched else {}),
         "pbsserver_queues": {name: entry("queue", name, held) for name, held in queues.items()},
         "pbsserver_nodes": {
-            item: entry("node", members[0], state["node"][members[0]])
+            item: entry("node", members[0], nodes[members[0]])
             for members in alike.values()
             for item in hostlist.full_ranges(members)
         },
     }
+
+
+def _unreported(sched: Attributes) -> Attributes:
+    """The scheduler writes its own errors into its comment."""
+    return {name: value for name, value in sched.items() if name != "comment"}
 
 
 def _typed(schema: Schema, kind: str, settings: Attributes, findings: Findings) -> Dict[str, Any]:

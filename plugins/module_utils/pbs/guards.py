@@ -12,7 +12,7 @@ from typing import Callable, Dict, List, Optional, Set, Tuple
 
 from ..errors import Findings, suggestion
 from ..values import entries
-from . import datatypes, directives, table, target
+from . import cautions, datatypes, directives, references, table, target
 from .datatypes import EXECUTION, ROUTE, SET, host_key
 from .declaration import Declaration
 from .schema import Schema
@@ -33,7 +33,8 @@ def check(schema: Schema, state: State, declaration: Declaration, changes: List[
     rules = {"resource": guard.resource, "queue": guard.queue, "server": guard.server, "node": guard.node}
     for change in changes:
         guard.values(change)
-        rules[change.kind](change)
+        if change.kind in rules:
+            rules[change.kind](change)
     guard.limit_styles()
     if changes:
         guard.rights()
@@ -47,6 +48,7 @@ class _Guard:
         self.changes, self.findings = changes, findings
         self._outcomes: Dict[str, Objects] = {}
         self._judged: Set[Tuple[str, str, str]] = set()
+        self._by_host: Dict[Tuple[str, str], List[str]] = {}
         self._routes: Optional[Dict[str, List[str]]] = None
 
     def outcome(self, kind: str) -> Objects:
@@ -83,6 +85,45 @@ class _Guard:
                 self._text(change.kind, name, value, place)
                 self._members(change, name, value, place)
                 self._allowed(change, name, value, place)
+                self._form(name, value, place)
+                self._references(name, value, place)
+        before = change.before or {}
+        odd = cautions.of_lists(self.state, before, change.writes)
+        if change.kind == "node":
+            server = self.outcome("server")[""] if "np" in change.writes else {}
+            odd = cautions.of_node(self.state, server, before, change.writes)
+        for name, words in odd:
+            self.findings.warn(self.place(change, name), words)
+
+    def _form(self, name: str, value: str, place: str) -> None:
+        is_bound = name in ("resources_max.nodes", "resources_min.nodes")
+        if self.schema.flavor == TORQUE and is_bound and not value.isdigit():
+            self.findings.fault(place, f"expected a number of nodes, got {value[:80]!r}; procct limits the cores")
+        for word in value.split(":") if self.schema.flavor == OPENPBS and name.endswith(".place") else ():
+            if word.lower() not in references.PLACES and not word.startswith("group="):
+                expected = f"{', '.join(references.PLACES)} or group=RESOURCE, joined by colons"
+                self.findings.fault(place, f"expected {expected}, got {word!r}{suggestion(word, references.PLACES)}")
+
+    def _references(self, name: str, value: str, place: str) -> None:
+        if self.schema.flavor != OPENPBS:
+            return
+        try:
+            named = references.resources(name, value)
+        except ValueError as error:
+            self.findings.fault(place, str(error))
+            return
+        for resource in named:
+            if resource.lower() not in self.schema.built_in and resource not in self.outcome("resource"):
+                hint = suggestion(
+                    resource, [*self.schema.built_in, *self.outcome("resource"), *references.FORMULA_WORDS]
+                )
+                self.about("resource", resource)(place, f"there is no resource {resource}{hint}")
+        for queue in references.queues(name, value):
+            self._needs_queue(queue, place)
+
+    def _needs_queue(self, queue: str, place: str) -> None:
+        if queue not in self.outcome("queue"):
+            self.about("queue", queue)(place, f"there is no queue {queue}{suggestion(queue, self.outcome('queue'))}")
 
     def _text(self, kind: str, name: str, value: str, place: str) -> None:
         problem = directives.why_unquotable(self.schema.flavor, value, directives.is_note(self.schema, kind, name))
@@ -134,14 +175,15 @@ class _Guard:
             self.findings.fault(self.place(change, "flag"), "the flags n, f and q need the type long, size or float")
         if change.before is None or not (change.delete or "type" in change.writes):
             return
-        for kind in ("server", "queue", "node"):
-            objects = self.outcome(kind) if change.delete else self.state[kind]
-            users = [name for name, held in objects.items() if any(key.endswith("." + change.name) for key in held)]
-            if users:
-                loss = "deleting it would silently remove that" if change.delete else "its type cannot change"
-                message = f"{change.label} is in use on {f'{kind} {users[0]}'.strip()}, so {loss}; unset it there first"
-                self.about(kind)(self.place(change), message)
-                return
+        loss = "it cannot be deleted" if change.delete else "its type cannot change"
+        for kind in ("server", "queue", "node", "sched", "job"):
+            for name, held in (self.outcome(kind) if change.delete else self.state[kind]).items():
+                attribute = references.naming(change.name, held)
+                if attribute:
+                    use = f"{change.label} is in use on {f'{kind} {name}'.strip()}, in {attribute}, so {loss}"
+                    report = self.findings.fault if kind == "job" else self.about(kind)
+                    report(self.place(change), f"{use}; {'let it end' if kind == 'job' else 'unset it there'} first")
+                    return
 
     def queue(self, change: Change) -> None:
         if change.delete:
@@ -152,6 +194,9 @@ class _Guard:
         queue_type = after.get("queue_type") or next((spec.only for spec in specs if spec and spec.only), "")
         for name in target.foreign(self.schema, queue_type, [name for name in change.writes if name in after]):
             self.findings.fault(self.place(change, name), f"a queue of the type {queue_type.lower()} has no {name}")
+        if change.writes.get("queue_type") == ROUTE and any(name.startswith("resources_assigned.") for name in after):
+            message = f"{change.label} has run jobs, so it cannot become a route queue; delete it, then create it anew"
+            self.findings.fault(self.place(change, "queue_type"), message)
         needed = "route_destinations" if after.get("queue_type") == ROUTE else "queue_type"
         if after.get("enabled") == "True" and needed not in after:
             report = self.findings.missing if change.before is None else self.findings.fault
@@ -173,6 +218,10 @@ class _Guard:
         for name in self._routes_to(change.name):
             report = self.findings.fault if name in self.declaration["queue"].objects else self.findings.missing
             report(place, f"{cannot} while it is in the route_destinations of {name}")
+        for kind in ("server", "queue") if self.schema.flavor == OPENPBS else ():
+            for name, other in self.outcome(kind).items():
+                for attribute in (each for each in other if change.name in references.queues(each, other[each])):
+                    self.about(kind, name)(place, f"{cannot} while {attribute} of {f'{kind} {name}'.strip()} names it")
         if held.get("hasnodes") == "True":
             users = [name for name, node in self.outcome("node").items() if node.get("queue") == change.name]
             if users:
@@ -204,10 +253,8 @@ class _Guard:
 
     def server(self, change: Change) -> None:
         queue = change.writes.get("default_queue")
-        if queue and "@" not in queue and queue not in self.outcome("queue"):
-            report = self.about("queue", queue) if self.schema.flavor == OPENPBS else self.findings.warn
-            hint = suggestion(queue, self.outcome("queue"))
-            report(self.place(change, "default_queue"), f"there is no queue {queue}{hint}")
+        if queue and "@" not in queue:
+            self._needs_queue(queue, self.place(change, "default_queue"))
         if change.writes.get("cray_enabled") == "True":
             message = "with this, Torque does not start again unless a node has the property alps_login"
             self.findings.warn(self.place(change, "cray_enabled"), message)
@@ -225,6 +272,8 @@ class _Guard:
             self.findings.fault(self.place(change), message)
         if self.schema.flavor == TORQUE:
             self._torque_node(change)
+        if change.before is None:
+            self._second_name(change)
         for name in change.writes if change.before else ():
             spec = self.schema.spec("node", name)
             if spec and spec.create_only:
@@ -234,6 +283,22 @@ class _Guard:
         queue = change.writes.get("queue")
         if queue and self.outcome("queue").get(queue, {}).get("queue_type") != EXECUTION:
             self.about("queue", queue)(self.place(change, "queue"), f"there is no execution queue {queue}")
+
+    def _second_name(self, change: Change) -> None:
+        """The servers take node01, NODE01 and node01.example.org for three nodes, and run jobs for each on one MoM."""
+        if not self._by_host:
+            for name, held in self.outcome("node").items():
+                self._by_host.setdefault(_mom_of(name, held), []).append(name)
+        for other in self._by_host[_mom_of(change.name, change.after)]:
+            if other == change.name:
+                return
+            ours, theirs = (self.state.look_up("host", name) for name in (change.name, other))
+            if (ours and ours == theirs) or (ours is None and host_key(other) in (other.lower(), change.name.lower())):
+                report = self.findings.fault if ours else self.findings.warn
+                report(
+                    self.place(change),
+                    f"{change.name} and {other} are one host, and so one MoM would get the jobs of two nodes",
+                )
 
     def _torque_node(self, change: Change) -> None:
         if change.name in change.writes.get("properties", "").split(","):
@@ -277,6 +342,10 @@ class _Guard:
         if user not in (entry.partition("@")[0] for entry in listed):
             needed = "root on the PBS server or one of its managers"
             self.findings.fault("", f"The user {user} may not make this change, which takes {needed}.")
+
+
+def _mom_of(name: str, held: Attributes) -> Tuple[str, str]:
+    return host_key(name), held.get("Port", held.get("mom_service_port", "15002"))
 
 
 def _is_manager(caller: Caller, server: Attributes) -> bool:

@@ -3,50 +3,72 @@
 """The planners of the modules that only read: pbs_info and pbs_validate."""
 
 import contextlib
-from typing import Optional
+import uuid
+from typing import Any, Dict
 
 from .. import scripts
 from ..change import Plan
 from ..errors import Findings
-from . import engine, export, home, settings, site
-from .client import Client, NotInstalled, Params, ServerDown, connect
-from .state import State
-from .table import TORQUE
+from . import engine, export, home, hook_plan, mom, mom_program, prologue, sched, server, settings, site, submit_host
+from .client import Client, Params, connect
+from .table import OPENPBS, TORQUE
 
 
 def info(params: Params, findings: Findings) -> Plan:
-    client = connect(params)
-    config = export.variables(client.state(), findings)
+    plan = Plan()
+    config: Dict[str, Any] = {}
+    if "pbsmom" in params["roles"]:
+        program = mom_program.find(params)
+        plan.result["flavor"] = program.flavor
+        config.update(mom.export(program, findings), **prologue.export(program, findings))
+    if {"pbsserver", "pbsclient"}.intersection(params["roles"]):
+        client = connect(params)
+        plan.result["flavor"] = client.flavor
+        config.update(_server(client, params["node_states"], findings) if "pbsserver" in params["roles"] else {})
+        config.update(submit_host.export(client) if "pbsclient" in params["roles"] else {})
+    plan.result["config"] = config
+    return plan
+
+
+def _server(client: Client, with_states: bool, findings: Findings) -> Dict[str, Any]:
+    config = export.variables(client.state(), findings, with_states)
     # The server's files may be closed to a plain user.
     with contextlib.suppress(PermissionError):
         config.update(home.variables(home.locate(client), client.flavor))
-    plan = Plan()
-    plan.result.update(flavor=client.flavor, config=config)
-    return plan
+    try:
+        if client.flavor == OPENPBS:
+            config.update(pbsserver_hooks=hook_plan.export(client), **sched.export(client, findings))
+    except PermissionError:
+        findings.warn("", "The hooks and sched_config are left out, as only root on the server's host sees them.")
+    return config
 
 
 def validate(params: Params, findings: Findings) -> Plan:
     variables = site.resolve(params["config"], findings)
     findings.refuse_if_faulty()
-    flavor = variables["pbsserver_flavor"]
-    state: Optional[State] = None
-    try:
-        client = Client(variables["pbsserver_binpath"], flavor, params["timeout"] if params["timeout"] > 0 else 60)
-        flavor, live = client.flavor, client.state()
-        state = live if live["server"] else None
-    except (NotInstalled, ServerDown):
-        if params["require_server"] and not findings.check_mode:
-            raise
-    schema, _declaration, changes = site.judge(variables, flavor, state, findings)
+    variables["pbsserver_timeout"] = params["timeout"]
+    client, state, error = server.read(server.reach(variables))
+    if error and params["require_server"] and not findings.check_mode:
+        raise error
+    comparison = site.judge(variables, client.flavor if client else variables["pbsserver_flavor"], state, findings)
     if not state and not findings.faults:
         _check_filter(variables, findings)
-    stages = site.stages(schema, changes)
-    if state and flavor == TORQUE and engine.UNSAVED.is_set():
+    stages = site.stages(comparison.schema, comparison.changes)
+    if state and state.flavor == TORQUE and engine.UNSAVED.is_set():
         stages.setdefault("nodes", {})
+    if comparison.schema.flavor == OPENPBS and not findings.faults:
+        options = server.sched_options(variables, comparison)
+        # With no server yet, all that is declared is still to do.
+        if any(options.values()) and (not state or server.plan_sched({"config": variables}, findings).changed):
+            stages["sched"] = {**stages.get("sched", {}), **{k: v for k, v in options.items() if k != "config"}}
+        if variables.get("pbsserver_hooks") and (
+            not state or server.plan_hooks({"config": variables}, findings).changed
+        ):
+            stages["hooks"] = sorted(variables["pbsserver_hooks"])
     given = {name: variables.get(site.PREFIX + name) for name in ("binpath", *settings.Settings._fields)}
-    options = {name: value for name, value in given.items() if value}
     plan = Plan()
-    plan.result.update(flavor=schema.flavor, live=bool(state), options=options, stages=stages)
+    plan.result.update(flavor=comparison.schema.flavor, live=bool(state), stages=stages, run=uuid.uuid4().hex)
+    plan.result["options"] = {name: value for name, value in given.items() if value}
     return plan
 
 

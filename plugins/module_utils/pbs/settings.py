@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The settings that a PBS server keeps in files: checking them, and the files' text. Pure."""
+"""The settings that PBS keeps in files: checking them, and the files' text. Pure."""
 
 import re
 from typing import Any, Dict, Mapping, NamedTuple, Optional
@@ -9,13 +9,13 @@ from .. import scripts, specs, values
 from ..errors import Findings
 from ..systemd import names
 from .declaration import mapping, switch, within
-from .table import OPENPBS
+from .table import OPENPBS, TORQUE
 
 Environment = Dict[str, Optional[str]]
 
 HEADER = "# Managed by Ansible (batchyard.hpc.pbsserver)\n"
 #: Tells the role's own SUBMITFILTER line from one that a site wrote.
-OUR_LINE = "# The next line is managed by Ansible (batchyard.hpc.pbsserver)"
+OUR_LINE = "# The next line is managed by Ansible (batchyard.hpc.{})"
 LONGEST_WAIT = 1_000_000
 _FILTER_LINE = re.compile(r"\s*SUBMITFILTER\s+(\S*)")
 _HOST = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,254}"
@@ -37,8 +37,8 @@ def parse(data: Mapping[str, Any], flavor: str, findings: Findings) -> Settings:
     limits = specs.options(data, {"wait": {"type": "int"}, "timeout": {"type": "int"}}, "", findings)
     for option in filter(limits.get, limits):
         values.seconds(limits, option, findings, most=LONGEST_WAIT)
-    if data.get("service"):
-        names.service(str(data["service"]), "service", findings)
+    for option in filter(data.get, ("service", "scheduler_service")):
+        names.service(str(data[option]), option, findings)
     root, name, script = (data.get(key) for key in ("pbsroot", "server_name", "submitfilter"))
     name = str(name or "").strip()
     if name and not re.fullmatch(_HOST if flavor == OPENPBS else rf"{_HOST}(:[0-9]+)?(,{_HOST}(:[0-9]+)?)*", name):
@@ -56,6 +56,22 @@ def parse(data: Mapping[str, Any], flavor: str, findings: Findings) -> Settings:
         content,
         switch(data.get("ignoretorquecfg"), "ignoretorquecfg", findings),
     )
+
+
+def of_other_role(options: Mapping[str, Any], flavor: str, findings: Findings) -> Settings:
+    """The same for a MoM or a submit host, where the server's name is the option ``server``."""
+    findings.names["server_name"] = findings.name("server")
+    if options.get("binpath"):
+        values.absolute_path(options["binpath"], "binpath", findings)
+    return parse({**options, "server_name": options.get("server")}, flavor, findings)
+
+
+def flavor_of(given: Any, place: str, findings: Findings) -> str:
+    flavor = str(given or "auto").strip().lower()
+    if flavor not in ("auto", TORQUE, OPENPBS):
+        findings.fault(place, f"expected auto, {TORQUE} or {OPENPBS}, got {flavor[:80]!r}")
+        return "auto"
+    return flavor
 
 
 def _environment(data: Any, place: str, findings: Findings) -> Environment:
@@ -91,19 +107,23 @@ def filter_path(config: str) -> str:
     return next((match.group(1) for match in map(_FILTER_LINE.match, config.split("\n")) if match), "")
 
 
-def with_filter(config: str, path: str) -> str:
+def with_filter(config: str, path: str, role: str = "pbsserver") -> str:
     """A torque.cfg that names the filter, with all its other settings as they are."""
     if filter_path(config) == path:
         return config
-    kept = [line for line in config.splitlines() if not _FILTER_LINE.match(line) and line != OUR_LINE]
-    return "\n".join([*kept, OUR_LINE, f"SUBMITFILTER {path}", ""])
+    kept = [line for line in config.splitlines() if not (_FILTER_LINE.match(line) or line.startswith(OUR_LINE[:-3]))]
+    return "\n".join([*kept, OUR_LINE.format(role), f"SUBMITFILTER {path}", ""])
 
 
-def without_our_filter(config: str, path: str) -> str:
-    return config.replace(f"{OUR_LINE}\nSUBMITFILTER {path}\n", "")
+def without_our_filter(config: str, path: str, role: str = "pbsserver") -> str:
+    return config.replace(f"{OUR_LINE.format(role)}\nSUBMITFILTER {path}\n", "")
 
 
 def with_server(pbs_conf: str, name: str) -> str:
     """An OpenPBS pbs.conf that names the server."""
-    text, count = re.subn(r"(?m)^PBS_SERVER=.*$", f"PBS_SERVER={name}", pbs_conf)
-    return text if count else f"PBS_SERVER={name}\n{text}"
+    return with_setting(pbs_conf, "PBS_SERVER", name)
+
+
+def with_setting(pbs_conf: str, key: str, value: str) -> str:
+    text, count = re.subn(rf"(?m)^{key}=.*$", f"{key}={value}", pbs_conf)
+    return text if count else f"{key}={value}\n{text}"

@@ -8,17 +8,15 @@ from typing import Any, Dict, List, Mapping, Optional, Tuple
 from .. import hostlist, roles
 from ..errors import Finding, Findings
 from ..values import absolute_path
-from . import quattor, settings, target
+from . import hooks, quattor, sched_config, settings, target, trial
 from .comparison import Comparison, compare, compare_with_nothing
 from .declaration import Declaration, Reader, Switches, switch
 from .schema import Schema
 from .state import Attributes, State
-from .table import OPENPBS, TORQUE
+from .table import AFTER_NODES
 from .target import Change
 
 PREFIX = "pbsserver_"
-#: Server attributes that name nodes, or that forbid making them.
-AFTER_NODES = ("node_submit_exceptions", "dont_write_nodes_file")
 
 STAGES = (
     "resources",
@@ -27,6 +25,7 @@ STAGES = (
     "server",
     "nodes",
     "server_after_nodes",
+    "sched",
     "absent_queues",
     "absent_resources",
 )
@@ -44,10 +43,7 @@ def resolve(given: Mapping[str, Any], findings: Findings) -> Variables:
             if stated and (switch(stated, name, findings) if isinstance(value, bool) else stated) != value:
                 findings.fault(name, f"{quattor.ROOT} sets this too; give one or the other")
             variables[name] = value
-    flavor = str(variables.get("pbsserver_flavor") or "auto").strip().lower()
-    if flavor not in ("auto", TORQUE, OPENPBS):
-        findings.fault("pbsserver_flavor", f"expected auto, {TORQUE} or {OPENPBS}, got {flavor[:80]!r}")
-        flavor = "auto"
+    flavor = settings.flavor_of(variables.get("pbsserver_flavor"), "pbsserver_flavor", findings)
     binpath = variables.get("pbsserver_binpath")
     binpath = absolute_path(binpath, "pbsserver_binpath", findings) if binpath else ""
     return {**variables, "pbsserver_flavor": flavor, "pbsserver_binpath": binpath}
@@ -74,9 +70,16 @@ def judge(variables: Variables, flavor: str, state: Optional[State], findings: F
 
 def file_settings(variables: Variables, flavor: str, findings: Findings) -> settings.Settings:
     """What the role hands to pbs_service."""
-    params = roles.ROLES["pbsserver"].options(variables)
-    findings.names.update(roles.variable_names(params))
+    params = options(variables, findings)
+    trial.declare(params, findings)
     return settings.parse(params, flavor, findings)
+
+
+def options(variables: Variables, findings: Findings) -> Variables:
+    """The variables as the modules' options, whose faults then name the variables."""
+    params = roles.ROLES["pbsserver"].options(variables)
+    findings.names.update(roles.variable_names(params), config="pbsserver_sched_config")
+    return params
 
 
 def _origin(variables: Variables, place: str) -> str:
@@ -91,6 +94,8 @@ def _declare(variables: Variables, state: State, findings: Findings) -> Tuple[Sc
         return variables.get(PREFIX + name)
 
     file_settings(variables, state.flavor, findings)
+    hooks.declare(given("hooks"), state.flavor, PREFIX + "hooks", findings)
+    sched_config.declare(given("sched_config"), state.flavor, PREFIX + "sched_config", findings)
     plain = Switches(allow_empty=flag("allow_empty"))
     resources = Reader(Schema(state), findings).objects("resource", given("resources"), plain, PREFIX + "resources")
     schema = Schema(state, resources.types(state["resource"]) if resources.objects else None)
@@ -103,6 +108,7 @@ def _declare(variables: Variables, state: State, findings: Findings) -> Tuple[Sc
         ),
         "server": reader.server(given("attributes"), given("extended_att"), switches, PREFIX),
         "node": reader.objects("node", given("nodes"), plain._replace(purge=flag("purge_nodes")), PREFIX + "nodes"),
+        "sched": reader.sched(given("sched"), PREFIX + "sched"),
     }
 
 
@@ -122,6 +128,7 @@ def stages(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
         "server": _assignments(server),
         "nodes": _nodes(schema, nodes),
         "server_after_nodes": _assignments(after),
+        "sched": next(({"attributes": each.writes} for each in changes if each.kind == "sched"), {}),
         "absent_queues": {each.name: {"state": "absent"} for each in queues if each.delete},
         "absent_resources": {each.name: {"state": "absent"} for each in resources if each.delete},
     }

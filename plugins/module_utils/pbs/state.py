@@ -19,6 +19,8 @@ _ELEMENT = re.compile(r"<(\w+)>([^<]*)</\1>")
 
 #: The key under which the server's attributes hold its name. No attribute can be called that.
 SERVER_NAME = "@name"
+#: The kinds that have one object, and its name.
+SINGLE = {"server": "", "sched": "default"}
 
 
 class Caller(NamedTuple):
@@ -35,6 +37,7 @@ class State:
         read: Optional[Callable[[str], Objects]] = None,
         caller: Optional[Caller] = None,
         own_names: Callable[[], Tuple[str, ...]] = tuple,
+        look_up: Callable[[str, str], Optional[str]] = lambda _kind, _name: None,
     ) -> None:
         self.flavor = flavor
         #: Without a reader, the state is that of an empty server, and the real one may hold more.
@@ -42,12 +45,14 @@ class State:
         self.caller = caller or Caller()
         #: The names that Torque adds to its own acl_hosts at every start.
         self.own_names = own_names
+        #: The id of a ``user`` or ``group``, or a ``host``'s address. Empty if there is none, and None if not known.
+        self.look_up = look_up
         self._read = read
         self._parts: Dict[str, Objects] = {}
 
     def __getitem__(self, kind: str) -> Objects:
         if kind not in self._parts:
-            self._parts[kind] = self._read(kind) if self._read else {"": {}} if kind == "server" else {}
+            self._parts[kind] = self._read(kind) if self._read else {SINGLE[kind]: {}} if kind in SINGLE else {}
         return self._parts[kind]
 
     @property

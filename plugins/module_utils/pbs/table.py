@@ -386,12 +386,43 @@ NODE: Dict[str, Row] = {
     "vnode_pool": openpbs(Spec(INTEGER, reported=True)),
 }
 
+_ON_SERVER = "it is one value with the server's attribute of that name, so declare it there"
+_FIXED = "the default scheduler's cannot be changed"
+#: OpenPBS's ``sched default``.
+SCHED: Dict[str, Row] = {
+    "attr_update_period": openpbs(Spec(INTEGER, low=0)),
+    "comment": openpbs(STRING),
+    "do_not_span_psets": openpbs(BOOLEAN),
+    "job_run_wait": openpbs(Spec(STRING, default="runjob_hook", choices=("execjob_hook", "runjob_hook", "none"))),
+    "job_sort_formula": openpbs(STRING),
+    "job_sort_formula_threshold": openpbs(FLOAT),
+    "log_events": openpbs(Spec(INTEGER, low=0, default="767")),
+    "only_explicit_psets": openpbs(BOOLEAN),
+    "opt_backfill_fuzzy": openpbs(STRING),
+    "partition": openpbs(Spec(STRING, refusal=_FIXED)),
+    "preempt_order": openpbs(Spec(STRING, default="SCR")),
+    "preempt_prio": openpbs(Spec(LIST, default="express_queue, normal_jobs")),
+    "preempt_queue_prio": openpbs(Spec(INTEGER, default="150")),
+    "preempt_sort": openpbs(Spec(STRING, default="min_time_since_start", choices=("min_time_since_start",))),
+    "preempt_targets_enable": openpbs(BOOLEAN),
+    "sched_cycle_length": openpbs(Spec(DURATION, default="00:20:00")),
+    "sched_host": openpbs(Spec(STRING, refusal=_FIXED)),
+    "sched_log": openpbs(Spec(STRING, refusal=_FIXED)),
+    "sched_preempt_enforce_resumption": openpbs(BOOLEAN),
+    "sched_priv": openpbs(Spec(STRING, refusal=_FIXED)),
+    "scheduler_iteration": openpbs(Spec(INTEGER, refusal=_ON_SERVER)),
+    "scheduling": openpbs(Spec(BOOLEAN, refusal=_ON_SERVER)),
+    "server_dyn_res_alarm": openpbs(Spec(INTEGER, low=0, default="30")),
+    "throughput_mode": openpbs(Spec(BOOLEAN, refusal="it is the former form of job_run_wait, so declare that")),
+}
+
 #: What only the server writes. A row above wins over a name here.
 READ_ONLY = {
     "server": """
         has_runjob_hook license_count net_counter pbs_version power_provisioning provision_enable provision_timeout
         resources_assigned server_host server_state state_count total_jobs
     """,
+    "sched": "pbs_version sched_port sched_user state",
     "queue": "ctime hasnodes mtime resources_assigned state_count total_jobs",
     "node": """
         dedicated_cores dedicated_numa_nodes dedicated_sockets dedicated_threads jobs last_state_change_time
@@ -448,7 +479,7 @@ CUSTOM_RESOURCE: Dict[str, Row] = {
     "type": openpbs(Spec(STRING, can_unset=False, choices=tuple(CUSTOM_TYPES))),
 }
 
-ROWS = {"resource": CUSTOM_RESOURCE, "queue": QUEUE, "server": SERVER, "node": NODE}
+ROWS = {"resource": CUSTOM_RESOURCE, "queue": QUEUE, "server": SERVER, "node": NODE, "sched": SCHED}
 
 #: Names in Quattor's schema that no server knows. One that maps to nothing is ignored.
 ALIASES = {
@@ -498,6 +529,10 @@ OLD_LIMITS = (
     "max_user_run",
     "max_user_run_soft",
 )
+
+#: Attributes that name a node or a queue, or forbid making one, and so are set once all of those exist.
+AFTER_NODES = ("node_submit_exceptions", "dont_write_nodes_file")
+AFTER_QUEUES = ("resources_default.preempt_targets",)
 
 #: Where each flavour keeps the reason why a node is offline.
 NOTE = {TORQUE: "note", OPENPBS: "comment"}

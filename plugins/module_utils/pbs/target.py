@@ -41,7 +41,7 @@ def holds(schema: Schema, kind: str, name: str, held: str, wanted: str) -> bool:
     spec = schema.spec(kind, name)
     default = spec.default if spec else None
     if not wanted:
-        return held == default
+        return held == default or (default is not None and entries(held) == entries(default))
     if not held:
         if spec and spec.type == STATE:
             return wanted != OFFLINE
@@ -53,7 +53,7 @@ def changes(schema: Schema, state: State, declaration: Declaration) -> List[Chan
     found: List[Change] = []
     for kind, section in declaration.items():
         live = state[kind] if section.objects or section.purge else {}
-        for name, wanted in section.objects.items():
+        for name, wanted in _with_vnodes(live, section).items():
             before = live.get(name)
             if wanted.present:
                 writes = _writes(schema, state, kind, before or {}, wanted)
@@ -63,6 +63,19 @@ def changes(schema: Schema, state: State, declaration: Declaration) -> List[Chan
             Change(kind, name, live[name], {}, delete=True) for name in _doomed(state.flavor, kind, live, section)
         )
     return _free_limits(schema, found)
+
+
+def _with_vnodes(live: Objects, section: Section) -> Dict[str, Wanted]:
+    """Jobs start on a host's vnodes whatever its own state, so they get that too, as with ``pbsnodes -o``."""
+    objects = dict(section.objects)
+    stated = [name for name, each in objects.items() if "state" in each.settings and "Mom" in live.get(name, {})]
+    hosts = {live[name]["Mom"]: objects[name] for name in stated if not is_vnode(name, live[name])}
+    for name, held in live.items() if hosts else ():
+        host = hosts.get(held["Mom"])
+        if host and is_vnode(name, held) and host.present:
+            own = objects.get(name, Wanted(host.place, True, {}))
+            objects[name] = own._replace(settings={"state": host.settings["state"], **own.settings})
+    return objects
 
 
 def _doomed(flavor: str, kind: str, live: Objects, section: Section) -> List[str]:
@@ -100,6 +113,9 @@ def _writes(schema: Schema, state: State, kind: str, before: Attributes, wanted:
     writes = {
         name: value for name, value in values.items() if not holds(schema, kind, name, before.get(name, ""), value)
     }
+    note = table.NOTE[schema.flavor]
+    if kind == "node" and writes.get("state") == datatypes.FREE and before.get(note) and note not in values:
+        writes[note] = ""
     if writes and kind == "queue":
         queue_type = writes.get("queue_type", before.get("queue_type", ""))
         # Left in place, an attribute of the other type makes every directive on the queue fail.

@@ -93,12 +93,16 @@ class Unit:
             self.findings.fault(self.place, f"{self.name} is masked; `systemctl unmask {self.name}` lets it start")
         elif not (self.state.installed or self._files.get(self._path)):
             self.findings.missing(self.place, f"{self.name} is not installed")
-        if not self.state.enabled:
-            self._switch("enable", "disable")
+        self.enable()
         if not self.state.active:
             self.plan.changes.append(f"{self.name} is not running")
         due = not self.state.active or self._is_stale(self.state, changed, unhealthy)
         return self._finish([self.state] if due else [], watch, undo, reload=not self.state.enabled)
+
+    def enable(self) -> None:
+        """For a caller that starts and restarts the unit's daemons by itself."""
+        if not self.state.enabled:
+            self._switch("enable", "disable")
 
     def restart_if_running(
         self, changed: bool = False, unhealthy: str = "", watch: Watch = USUAL_WATCH, undo: bool = True

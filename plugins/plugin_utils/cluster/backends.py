@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, Type
 
 from .calls import Calls
 from .change import Change
+from .pbs_calls import PbsCalls
+from .pbs_change import PbsChange
+from .pbs_cluster import PbsCluster
 from .slurm_calls import SlurmCalls
 from .slurm_change import SlurmChange
 from .slurm_cluster import SlurmCluster
@@ -20,4 +23,5 @@ class Backend(NamedTuple):
 
 BACKENDS = {
     "slurm": Backend(SlurmCalls, SlurmCluster, SlurmChange),
+    "pbs": Backend(PbsCalls, PbsCluster, PbsChange),
 }

@@ -36,7 +36,8 @@ class Calls(ABC):
         groups = set(variables["group_names"])
         self.roles = [name for name in LOADED if name in self.scheduler.roles and groups & set(LOADED[name].row.groups)]
         rendered = {name: self._render(LOADED[name].specs, LOADED[name].defaults) for name in self.roles}
-        self.options = {name: LOADED[name].row.options(given) for name, given in rendered.items() if given}
+        self.rendered = {name: given for name, given in rendered.items() if given}
+        self.options = {name: LOADED[name].row.options(given) for name, given in self.rendered.items()}
 
     def _render(self, specs: Mapping[str, Any], defaults: Variables) -> Optional[Json]:
         variables, given, before = {**defaults, **self._variables}, {}, len(self.findings.faults)

@@ -159,6 +159,7 @@ class Change(ABC, Generic[_Cluster]):
                 lost = [f"{away}: {answer['lost']}"] if "lost" in answer else []
                 left = [*lost, *filter(None, [answer.get("error")]), *answer.get("left", [])]
                 self.summary.add("pending" if name in self.sick else "left", name, *left)
+                self.summary.add("pending", name, *answer.get("warnings", []))
 
     def _undo(self) -> Steps[None]:
         kept = [name for name in self.sent if self.hosts[name].is_new]

@@ -34,7 +34,6 @@ def run(survey: Survey, settings: Json, summary: Summary) -> Steps[None]:
         for role in PREVIEWED:
             yield from _run_role(survey, role, summary)
     summary.take_the_rest(survey)
-    summary.miss([host for host in survey.others.values() if host.lost and "pbsserver" in host.roles])
     for change in changes:
         change.conclude()
 

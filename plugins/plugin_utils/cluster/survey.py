@@ -71,7 +71,8 @@ class Host:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.missing or self.point or self.changing(self.parts))
+        is_unproven = any(self.facts(part).get("unproven") for part in self.parts)
+        return bool(self.missing or self.point or self.changing(self.parts) or is_unproven)
 
 
 class Cluster(ABC):

@@ -61,10 +61,28 @@ SLURM = Scheduler(
         Part("slurmd", "slurmd", "daemons"),
     ),
 )
+PBS = Scheduler(
+    "pbs",
+    "PBS",
+    "pbs_",
+    "pbs_step",
+    "pbsserver",
+    "pbsmom",
+    (
+        Part("pbsserver", "pbsserver", "server"),
+        Part("pbsserver_objects", "pbsserver", "server"),
+        Part("pbsserver_sched", "pbsserver", "server"),
+        Part("pbsserver_hooks", "pbsserver", "server"),
+        Part("pbsmom_scripts", "pbsmom", "scripts"),
+        Part("pbsmom", "pbsmom", "moms"),
+        Part("pbsclient", "pbsclient", "clients"),
+    ),
+    apart=True,
+)
 #: In the order in which ``site`` changes them.
-SCHEDULERS = {each.name: each for each in (SLURM,)}
+SCHEDULERS = {each.name: each for each in (SLURM, PBS)}
 #: The roles that run as their own tasks after that, and are surveyed by a run in check mode.
-PREVIEWED = ("pbsserver", "amd_k8s_device_plugin")
+PREVIEWED = ("amd_k8s_device_plugin",)
 
 
 def chosen(variables: Mapping[str, Any]) -> List[Scheduler]:

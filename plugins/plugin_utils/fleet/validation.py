@@ -11,6 +11,7 @@ from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Seq
 
 from ...module_utils import specs
 from ...module_utils.errors import Finding, Findings, Refused
+from ...module_utils.pbs import trial as pbs_trial
 from ...module_utils.roles import variable_names
 from . import messages, placement, roles, spelling
 from .checks import CHECKS, Inputs
@@ -22,6 +23,7 @@ FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not judged"
 #: The playbooks' own variables that a site keeps in its inventory.
 PLAYBOOK_VARIABLES: Dict[str, Dict[str, Any]] = {
     "amd_gpu_batches": {"type": "raw"},
+    **{f"pbs_{name}": spec for name, spec in pbs_trial.ARGUMENTS.items()},
     "slurm_trial": {"type": "bool", "default": True},
     "slurm_trial_options": {"type": "raw", "default": []},
 }

@@ -8,6 +8,10 @@ pbsserver_purge_queues: false
 pbsserver_nodes: {}
 pbsserver_purge_nodes: false
 pbsserver_resources: {}
+pbsserver_hooks: {}
+pbsserver_sched: {}
+pbsserver_sched_config: {}
+pbsserver_sched_join_resources: true
 pbsserver_allow_empty: false
 pbsserver_quattor: {}
 pbsserver_flavor: auto
@@ -20,5 +24,10 @@ pbsserver_ignoretorquecfg: false
 pbsserver_packages: []
 pbsserver_manage_service: true
 pbsserver_service: ""
+pbsserver_scheduler_service: ""
 pbsserver_wait: 300
 pbsserver_timeout: 60
+pbs_trial: true
+pbs_trial_user: ""
+pbs_trial_options: []
+pbs_trial_timeout: 120

@@ -5,6 +5,7 @@ argument_specs:
     short_description: Run a Torque or OpenPBS server with declared queues, attributes and nodes
     description:
       - Validates the whole declaration, installs the site's packages, starts the server, and changes what differs.
+      - If a step fails, those before it are undone too.
     version_added: 1.0.0
     author: The batchyard.hpc maintainers (@batchyard)
     options:
@@ -37,6 +38,19 @@ argument_specs:
       pbsserver_resources:
         description: OpenPBS custom resources by name, as for M(batchyard.hpc.pbs_resource).
         type: dict
+      pbsserver_hooks:
+        description: OpenPBS hooks by name, as for M(batchyard.hpc.pbs_hook).
+        type: dict
+      pbsserver_sched:
+        description: The attributes of OpenPBS's sched object, as for M(batchyard.hpc.pbs_sched).
+        type: dict
+      pbsserver_sched_config:
+        description: Settings of OpenPBS's C(sched_config), as for M(batchyard.hpc.pbs_sched).
+        type: dict
+      pbsserver_sched_join_resources:
+        description: Put each declared resource with a flag C(h), C(n), C(f) or C(q) on that file's C(resources:) line.
+        type: bool
+        default: true
       pbsserver_allow_empty:
         description: Let a purge run although nothing is declared.
         type: bool
@@ -78,6 +92,9 @@ argument_specs:
       pbsserver_service:
         description: The server's systemd unit. By default C(pbs_server) on Torque, and C(pbs) on OpenPBS.
         type: str
+      pbsserver_scheduler_service:
+        description: The unit of Torque's scheduler, such as C(pbs_sched), to keep running. Empty leaves it alone.
+        type: str
       pbsserver_wait:
         description: Seconds to wait for a server to start and answer.
         type: int
@@ -86,3 +103,17 @@ argument_specs:
         description: Seconds to wait for a PBS command.
         type: int
         default: 60
+      pbs_trial:
+        description: Prove a change with a user's job.
+        type: bool
+        default: true
+      pbs_trial_user:
+        description: Who submits it. By default whoever became root, or else the first ordinary account.
+        type: str
+      pbs_trial_options:
+        description: More options for its C(qsub), as a list or a line.
+        type: raw
+      pbs_trial_timeout:
+        description: Seconds that it may take.
+        type: int
+        default: 120

@@ -5,6 +5,7 @@
       binpath: "{{ __pbsserver_options.binpath | default('') }}"
       flavor: "{{ __pbsserver_checked_again.flavor | default(__pbsserver_checked.flavor) }}"
       timeout: "{{ pbsserver_timeout or 60 }}"
+      part_of: "{{ __pbsserver_checked.run }}"
   block:
     - name: Create and change custom resources
       batchyard.hpc.pbs_resource:
@@ -41,6 +42,29 @@
         extended_att: "{{ __pbsserver_stages.server_after_nodes }}"
       when: __pbsserver_stages.server_after_nodes is defined
       register: __pbsserver_server_after_nodes
+
+    - name: Set the scheduler's attributes and its sched_config
+      batchyard.hpc.pbs_sched:
+        attributes: "{{ __pbsserver_stages.sched.attributes | default(omit) }}"
+        config: "{{ pbsserver_sched_config or omit }}"
+        resources: "{{ __pbsserver_stages.sched.resources | default(omit) }}"
+        absent_resources: "{{ __pbsserver_stages.sched.absent_resources | default(omit) }}"
+        trial: "{{ omit if pbs_trial in [none, ''] else pbs_trial }}"
+        trial_user: "{{ pbs_trial_user or omit }}"
+        trial_options: "{{ pbs_trial_options or omit }}"
+        trial_timeout: "{{ pbs_trial_timeout or omit }}"
+      when: __pbsserver_stages.sched is defined
+      register: __pbsserver_sched
+
+    - name: Create, change and delete hooks
+      batchyard.hpc.pbs_hook:
+        hooks: "{{ pbsserver_hooks }}"
+        trial: "{{ omit if pbs_trial in [none, ''] else pbs_trial }}"
+        trial_user: "{{ pbs_trial_user or omit }}"
+        trial_options: "{{ pbs_trial_options or omit }}"
+        trial_timeout: "{{ pbs_trial_timeout or omit }}"
+      when: __pbsserver_stages.hooks is defined
+      register: __pbsserver_hooks
 
     - name: Delete queues
       batchyard.hpc.pbs_queue:

@@ -35,9 +35,11 @@ def tasks(listed):
 def test_site_and_drift_survey_every_role_and_site_has_a_play_for_each_stage():
     surveyed = {role for each in table.SCHEDULERS.values() for role in each.roles}
     assert surveyed | set(table.PREVIEWED) == set(roles.ROLES)
-    slurm = ["survey", "packages", *table.SLURM.stages, "undo", "undo_keys", "finish"]
-    assert stages("slurm.yml") == slurm
-    assert stages("site.yml") == ["preview", *slurm, *table.PREVIEWED]
+    survey = ["survey", "packages", "pbs_packages"]
+    slurm = [*table.SLURM.stages, "undo", "undo_keys", "finish"]
+    pbs = [f"pbs_{stage}" for stage in ("before", *table.PBS.stages, "submit", "undo", "finish")]
+    assert (stages("slurm.yml"), stages("pbs.yml")) == (survey + slurm, survey + pbs)
+    assert stages("site.yml") == ["preview", *survey, *slurm, *pbs, *table.PREVIEWED]
     assert stages("drift.yml") == ["preview", "survey"]
 
 

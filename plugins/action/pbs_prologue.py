@@ -1,0 +1,12 @@
+# Copyright (c) The batchyard.hpc maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reads the prologue and the epilogue on the control node."""
+
+from typing import Any, Dict, Optional
+
+from ..plugin_utils import pbs_sources
+
+
+class ActionModule(pbs_sources.Action):
+    def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
+        return self.send(pbs_sources.of_scripts, task_vars)
