@@ -7,6 +7,8 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Tuple
 #: The options that make Slurm's files, and the variables that all of Slurm's roles share for them.
 _SITE = ("manage_config", "enable_configless", "config", "nodes", "partitions", "gres", "cgroup", "files")
 SLURM_SITE = {"path": "slurm_conf_path", **{option: f"slurm_{option}" for option in _SITE}}
+#: The same for the trial job of PBS's roles.
+PBS_TRIAL = {option: f"pbs_{option}" for option in ("trial", "trial_user", "trial_options", "trial_timeout")}
 
 
 class Role(NamedTuple):
@@ -64,8 +66,24 @@ _ROWS = (
     Role(
         "pbsserver",
         "pbsserver",
+        other_prefixes=("pbs_",),
+        variables=PBS_TRIAL,
         checks=("pbs",),
         only_a_host="conflicts with the queues, nodes, resources and jobs that it has, and whether node names resolve",
+    ),
+    Role(
+        "pbsmom",
+        "pbsmom",
+        checks=("pbsmom",),
+        only_a_host="what its MoM accepts, the scripts' interpreters, whether names resolve, and whether jobs run",
+    ),
+    Role(
+        "pbsclient",
+        "pbsclient",
+        other_prefixes=("pbs_",),
+        variables=PBS_TRIAL,
+        checks=("pbsclient",),
+        only_a_host="whether the server admits it",
     ),
     Role(
         "amd_k8s_device_plugin",

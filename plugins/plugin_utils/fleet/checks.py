@@ -10,13 +10,13 @@ from ...module_utils import scripts
 from ...module_utils.amdgpu import declaration as gpu_plugin
 from ...module_utils.amdgpu import driver, flags
 from ...module_utils.errors import Findings
-from ...module_utils.pbs import site
+from ...module_utils.pbs import mom, prologue, settings, site, submit_host
 from ...module_utils.slurm import munge, slurmctld, slurmd
 from ...module_utils.slurm.conf import keys, rules
 from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
 from ...module_utils.slurm.conf.judge import judge
 from ...module_utils.slurm.script import declaration as script
-from .. import script_sources, slurmd_scripts
+from .. import pbs_sources, script_sources, slurmd_scripts
 
 #: Passwords and a node's hardware, the usual values that cannot be rendered, which nothing else refers to.
 HARMLESS = re.compile(rf"(?i)slurm_config\.({'|'.join(keys.SECRETS)})|slurm_nodes\[\d+\]\.(?!nodename$)\w+")
@@ -89,9 +89,32 @@ def _syntax(contents: Mapping[str, bytes], findings: Findings) -> None:
 
 
 def _pbs(given: Inputs, findings: Findings) -> None:
-    flavor = site.validate(given.variables, findings, given.pbs_flavor).schema.flavor
-    settings = site.file_settings(site.resolve(given.variables, Findings()), flavor, Findings())
-    _syntax({"submitfilter": settings.submitfilter}, findings)
+    variables = pbs_sources.of_server(given.variables, _reader(given, findings))
+    flavor = site.validate(variables, findings, given.pbs_flavor).schema.flavor
+    files = site.file_settings(site.resolve(given.variables, Findings()), flavor, Findings())
+    _syntax({"submitfilter": files.submitfilter}, findings)
+
+
+def _reader(given: Inputs, findings: Findings) -> script_sources.SourceReader:
+    return script_sources.SourceReader(given.loader, given.directories, findings)
+
+
+def _pbs_flavor(given: Inputs, findings: Findings) -> str:
+    stated = settings.flavor_of(given.options["flavor"], "flavor", findings)
+    return given.pbs_flavor if stated == "auto" else stated
+
+
+def _pbs_mom(given: Inputs, findings: Findings) -> None:
+    mom.declare(given.options, _pbs_flavor(given, findings), findings)
+    found = prologue.declare(pbs_sources.of_scripts(given.options, _reader(given, findings)), findings)
+    _syntax({each.place: each.content for each in found.values() if each.content and not each.secret}, findings)
+
+
+def _pbs_client(given: Inputs, findings: Findings) -> None:
+    _syntax(
+        {"submitfilter": submit_host.declare(given.options, _pbs_flavor(given, findings), findings).submitfilter},
+        findings,
+    )
 
 
 def _amdgpu(given: Inputs, findings: Findings) -> None:
@@ -115,5 +138,7 @@ CHECKS = {
     ),
     "slurmd": Check(_daemon(slurmd.declare)),
     "pbs": Check(_pbs),
+    "pbsmom": Check(_pbs_mom),
+    "pbsclient": Check(_pbs_client),
     "amdgpu": Check(_amdgpu),
 }
