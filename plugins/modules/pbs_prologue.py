@@ -35,6 +35,10 @@ options:
   pbsroot:
     description: PBS's home directory. By default, the one that the installation names.
     type: str
+  tried:
+    description: (internal) Whether the caller sees to a trial job.
+    type: bool
+    default: false
   sources:
     description: (internal) What the action plugin has read.
     type: dict

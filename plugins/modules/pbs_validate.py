@@ -59,8 +59,6 @@ stages:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils import entry
 from ..module_utils.pbs import inspection
 
@@ -72,7 +70,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), inspection.validate, read_only=True)
+    entry.execute(entry.DiscreetModule(ARGUMENTS), inspection.validate, read_only=True)
 
 
 if __name__ == "__main__":

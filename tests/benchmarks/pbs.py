@@ -6,9 +6,11 @@ It runs on the stand-ins or, if $BATCHYARD_INVENTORY names real servers, on thos
 import shlex
 import sys
 import time
+from functools import partial
 
 from tests.benchmarks.harness import Case, compare, floor, play
 from tests.hosts import pbs as servers
+from tests.hosts import pbs_cluster
 
 ATTRIBUTES = {
     "queue_type": "execution",
@@ -76,11 +78,23 @@ def measure(server, title, rounds, queue_count, node_count):
     compare(f"{title}: {queue_count} queues and {node_count:,} nodes, unchanged", ping, cases, rounds)
 
 
+def measure_cluster(flavor, rounds):
+    with pbs_cluster.installed(flavor) as cluster:
+        cluster.play()
+        cases = [
+            Case(f"site, {what}", partial(cluster.play, None, "--limit", limit, play="batchyard.hpc.site"))
+            for what, limit in (("one MoM", "n1"), ("the server", "pbs1"))
+        ]
+        compare(f"A converged {flavor} cluster", floor(cluster.lab.inventory(), "n1"), cases, rounds)
+
+
 def run(rounds, queue_count=50, node_count=1000):
     named = servers.named_servers()
     for name in named or servers.FLAVORS:
         with servers.real(name, named[name]) if named else servers.stand_in(name) as server:
             measure(server, f"{'Real' if named else 'Stand-in for'} {server.flavor}", rounds, queue_count, node_count)
+    for flavor in pbs_cluster.flavors():
+        measure_cluster(flavor, rounds)
 
 
 def _timed(server, module, arguments):

@@ -3,6 +3,7 @@
 """The planner of pbs_hook."""
 
 import os
+import re
 import tempfile
 import time
 from functools import partial
@@ -47,18 +48,21 @@ def read(client: Client) -> Dict[str, Hook]:
     return found
 
 
-def export(client: Client) -> Dict[str, Any]:
+def export(client: Client, findings: Findings) -> Dict[str, Any]:
     """A script or a config that is as OpenPBS ships it is left out, and so follows an upgrade."""
     shipped = f"{pbs_conf().get('PBS_EXEC')}/lib/python/altair/pbs_hooks"
     found = {name: hooks.exported(hook) for name, hook in read(client).items()}
     for name, entry in found.items():
         for key in (key for key in TEXTS if entry.get(key) == _text(f"{shipped}/{name}.{SUFFIXES[key]}")):
             del entry[key]
+        for key in (key for key in TEXTS if re.search(r"[\ud800-\udfff]", entry.get(key, ""))):
+            findings.warn("", f"The {key} of the hook {name} is not UTF-8, and is left out.")
+            del entry[key]
     return found
 
 
 def plan(params: Params, findings: Findings) -> Plan:
-    planned, settings = Plan(), trial.declare(params, findings)
+    planned, settings = Plan(), trial.on_host(params, findings)
     try:
         client = connect(params)
         wanted = hooks.declare(params["hooks"], client.flavor, "hooks", findings)
@@ -125,7 +129,8 @@ def _show(planned: Plan, name: str, held: Optional[Hook], hook: Optional[Hook], 
         old, new = ((each or NEW)[key].encode("utf-8", "replace").decode() for each in (held, hook))
         if old != new and secret:
             old, new = "", "(other content, not shown)\n"
-        planned.show(f"the {key} of hook {name}", old, new, [f"the {key} of hook {name} differs"])
+        phrases = [f"hook {name}: its {key} differs" if held and hook else planned.changes.pop()] if old != new else []
+        planned.show(f"the {key} of hook {name}", old, new, phrases)
 
 
 def _write(directory: str, name: str, text: str) -> str:

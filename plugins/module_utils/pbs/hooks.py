@@ -162,10 +162,16 @@ def directives(name: str, held: Optional[Hook], new: Hook, paths: Mapping[str, s
     """``paths`` are files with the new texts. A new hook runs only once it is whole."""
     old = dict(held or {**NEW, "enabled": "false"})
     lines = [] if held else [f"create hook {name} enabled = false"]
+    # An enabled hook that stops being periodic keeps its timer, now of 0 seconds, and the server spins.
+    if old["event"] != new["event"] and "periodic" in old["event"] and old["enabled"] == "true":
+        lines.append(f"set hook {name} enabled = false")
+        old["enabled"] = "false"
     lines += [f"import hook {name} {kind} default {paths[key]}" for key, kind in TEXTS.items() if new[key] != old[key]]
     for key in (key for key in ("user", "fail_action") if old["event"] != new["event"] and old[key] != NEW[key]):
         lines.append(f"set hook {name} {key} = {NEW[key]}")
         old[key] = NEW[key]
+    # Without a periodic event, a hook has a freq that the server does not show.
+    old["freq"] = old["freq"] if "periodic" in old["event"] else ""
     keys = [key for key in NEW if key not in TEXTS and new[key] != old[key]]
     keys = [key for key in keys if key != "freq" or "periodic" in new["event"]]
     return lines + [f'set hook {name} {key} = "{new[key]}"' if new[key] else f"unset hook {name} {key}" for key in keys]

@@ -9,6 +9,7 @@ from typing import Any, Dict
 from .. import scripts
 from ..change import Plan
 from ..errors import Findings
+from ..systemd import systemctl
 from . import engine, export, home, hook_plan, mom, mom_program, prologue, sched, server, settings, site, submit_host
 from .client import Client, Params, connect
 from .table import OPENPBS, TORQUE
@@ -35,9 +36,11 @@ def _server(client: Client, with_states: bool, findings: Findings) -> Dict[str, 
     # The server's files may be closed to a plain user.
     with contextlib.suppress(PermissionError):
         config.update(home.variables(home.locate(client), client.flavor))
+    if client.flavor == TORQUE and systemctl.state("pbs_sched.service").active:
+        config["pbsserver_scheduler_service"] = "pbs_sched"
     try:
         if client.flavor == OPENPBS:
-            config.update(pbsserver_hooks=hook_plan.export(client), **sched.export(client, findings))
+            config.update(pbsserver_hooks=hook_plan.export(client, findings), **sched.export(client, findings))
     except PermissionError:
         findings.warn("", "The hooks and sched_config are left out, as only root on the server's host sees them.")
     return config

@@ -92,26 +92,24 @@ def plan(params: Params, findings: Findings) -> Plan:
         return planned
     unit = Unit(planned, params["service"] or UNITS[program.flavor], findings, "service")
     daemon = MomDaemon(program, unit.state.name, params["wait"])
-    former = server_of(program)
-    server = declared.server or former
-    moves = server != former
-    planned.facts.update(running=bool(daemon.pid), configured=bool(home.logs_of(program.home, "mom")), server=server)
-    planned.facts["moves"] = moves
-    if moves and daemon.is_busy:
-        _leave_pending(planned, f"moves to the server {server} only by a restart", findings)
-        server, moves = former, False
-    _check_host(program, server, moves, unit, findings)
-    before = home.text(program.config)
-    after = _plan_files(planned, program, declared.lines, server, moves, findings)
-    why = (
-        "reads its server's name only when it starts"
-        if moves
-        else mom_config.why_restart(program.flavor, before, after)
-    )
+    former, before = server_of(program), home.text(program.config)
+    server, wanted = declared.server or former, declared.lines
+    planned.facts.update(running=bool(daemon.pid), configured=bool(home.logs_of(program.home, "mom")))
+    planned.facts.update(server=server, moves=server != former)
+    _check_host(program, server, server != former, unit, findings)
+    _judge(program, before, mom_config.render(before, wanted), findings)
+    slow = mom_config.needing_restart(program.flavor, before, mom_config.render(before, wanted))
+    slow += ["its server"] if server != former else []
+    if slow and daemon.is_busy:
+        # Written now, they would come into force at some later start, with no proof and no way back.
+        _leave_pending(planned, f"the change of {' and '.join(slow)}", findings)
+        server, wanted, slow = former, {key: each for key, each in wanted.items() if key not in slow}, []
+    after = _plan_files(planned, program, wanted, server, server != former, findings)
     planned.memo.update({name: params[name] for name in (*CLIENT_ARGUMENTS, "pbsroot", "wait")}, unit=daemon.unit)
-    planned.memo.update(pid=daemon.pid, was_outdated=daemon.outdated.is_set(), **({"moved": True} if moves else {}))
+    planned.memo.update(pid=daemon.pid, was_outdated=daemon.outdated.is_set())
+    planned.memo.update({"moved": True} if server != former else {})
     unit.enable()
-    if _plan_daemon(planned, daemon, before, after, why, findings) and params["await_server"]:
+    if _plan_daemon(planned, daemon, before, after, bool(slow), findings) and params["await_server"]:
         _plan_joining(planned, params, node, findings)
     return planned
 
@@ -126,8 +124,10 @@ def _check_host(program: Program, server: str, moves: bool, unit: Unit, findings
         findings.fault("server", "this host names no PBS server yet, so give one")
     elif moves or not is_running:
         home.check_resolves(server, "server", findings)
-    if moves and daemons.SERVER.pid(program.home) and not _is_here(server):
-        findings.fault("server", f"this host runs a PBS server itself, whose name would change to {server} too")
+    was_server = pbs_conf().get(daemons.SERVER.switch, "0") != "0" and home.logs_of(program.home, "server")
+    if moves and (was_server or daemons.SERVER.pid(program.home)) and not _is_here(server):
+        advice = "If it is to be none, stop that server, and on OpenPBS set PBS_START_SERVER to 0"
+        findings.fault("server", f"this host is a PBS server itself, and not {server}. {advice}")
     if program.flavor == OPENPBS and not is_running and look_up("host", own)[:4] in ("", "127."):
         findings.missing("", f"{own} resolves to a loopback address or to none, and so OpenPBS's MoM would end")
 
@@ -147,9 +147,7 @@ def _plan_files(
     if program.flavor == OPENPBS:
         conf = settings.with_setting(settings.with_server(home.text(pbs_conf_path()), server), daemons.MOM.switch, "1")
         # A full installation starts out as a server.
-        if pbs_conf().get(daemons.SERVER.switch, "0") != "0" and not (
-            _is_here(server) or home.logs_of(program.home, "server")
-        ):
+        if moves and pbs_conf().get(daemons.SERVER.switch, "0") != "0" and not _is_here(server):
             for each in (daemons.SERVER, daemons.SCHED, daemons.COMM):
                 conf = settings.with_setting(conf, each.switch, "0")
         home.write(planned, pbs_conf_path(), os.fsencode(conf), "server", findings, home.ALL_READ)
@@ -160,8 +158,6 @@ def _plan_files(
     after = mom_config.render(before, wanted)
     if after != before or os.path.exists(program.config):
         home.write(planned, program.config, os.fsencode(after), "config", findings)
-    if after != before:
-        _judge(program, before, after, findings)
     return after
 
 
@@ -176,26 +172,31 @@ def _judge(program: Program, before: str, after: str, findings: Findings) -> Non
             findings.missing(f"config.{key[1:]}", f"there is no {value.split()[0]} on this host")
         elif form == mom_config.HOST and "*" not in value and not look_up("host", value.partition(":")[0]):
             findings.missing(f"config.{key[1:]}", f"{value} does not resolve on this host")
-    if program.flavor == OPENPBS and faults == len(findings.faults) + len(findings.absent):
-        objection = program.objection(after)
+    if program.flavor == OPENPBS and after != before and faults == len(findings.faults) + len(findings.absent):
+        try:
+            objection = program.objection(after)
+        except (HpcError, OSError) as error:
+            objection = ""
+            findings.warn("config", f"could not be checked beforehand: {error}")
         if objection:
             findings.fault("config", f"pbs_mom would end at this file: {objection}")
 
 
-def _leave_pending(planned: Plan, why: str, findings: Findings) -> None:
-    words = f"pbs_mom {why}, and that would cost its jobs their exit status. Run this again once the node is empty"
+def _leave_pending(planned: Plan, what: str, findings: Findings) -> None:
+    words = (
+        f"{what} needs a restart of pbs_mom, whose jobs would lose their exit status. Run this again once it has none"
+    )
     planned.result["pending"] = words
     planned.facts["stale"] = [words]
     findings.warn("", words)
 
 
-def _plan_daemon(planned: Plan, daemon: MomDaemon, before: str, after: str, why: str, findings: Findings) -> bool:
+def _plan_daemon(planned: Plan, daemon: MomDaemon, before: str, after: str, is_slow: bool, findings: Findings) -> bool:
     """Says whether the MoM starts anew."""
-    is_running, is_busy, was_outdated = bool(daemon.pid), daemon.is_busy, daemon.outdated.is_set()
-    why = why or ("runs on settings that only a restart replaces" if was_outdated else "")
-    starts = not is_running or bool(why and not is_busy)
-    if why and is_busy:
-        _leave_pending(planned, why, findings)
+    is_running, was_outdated = bool(daemon.pid), daemon.outdated.is_set()
+    starts = not is_running or ((is_slow or was_outdated) and not daemon.is_busy)
+    if was_outdated and not starts:
+        _leave_pending(planned, "an earlier change", findings)
     if not (starts or before != after or UNREAD.is_set()):
         return False
     unexplained = "pbs_mom has not read its settings" if is_running else "pbs_mom is not running"
@@ -204,13 +205,13 @@ def _plan_daemon(planned: Plan, daemon: MomDaemon, before: str, after: str, why:
     keys = {mom_config.key_of(line) for line in set(after.splitlines()) - set(before.splitlines())}
 
     def deliver() -> None:
-        daemon.deliver(bool(why), keys)
+        daemon.deliver(starts, keys)
         planned.result["restarted"] = daemon.restarted
-        if daemon.outdated.is_set():
-            _leave_pending(planned, why, findings)
+        if starts and daemon.outdated.is_set():
+            _leave_pending(planned, "the change", findings)
 
     def take_back() -> None:
-        back = daemon.restarted or bool(mom_config.why_restart(daemon.program.flavor, after, before))
+        back = daemon.restarted or bool(mom_config.needing_restart(daemon.program.flavor, after, before))
         _deliver_former(daemon, back, was_outdated)
 
     work = Step(
@@ -231,7 +232,7 @@ def undo(memo: Params, before: Dict[str, Saved]) -> Plan:
     daemon, now = MomDaemon(program, memo["unit"], memo["wait"]), home.text(program.config)
     saved = before.get(os.path.realpath(program.config))
     former = now if saved is None else os.fsdecode(saved.entry.content if saved.entry else b"")
-    needs_restart = bool(memo.get("moved") or mom_config.why_restart(program.flavor, now, former))
+    needs_restart = bool(memo.get("moved") or mom_config.needing_restart(program.flavor, now, former))
     if restore.plan_files(planned, before) and (memo["pid"] or daemon.pid):
         work = partial(_deliver_former, daemon, needs_restart, memo["was_outdated"])
         planned.steps += [Step("give pbs_mom its former files", work), Step("clear a marker", UNREAD.clear)]

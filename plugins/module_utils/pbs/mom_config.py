@@ -39,7 +39,6 @@ _BOTH = {
     MASK: "logevent",
     NUMBER: "prologalarm",
     PATH: "tmpdir",
-    TEXT: "configversion",
     USECP: "usecp",
 }
 _OWN = {
@@ -68,8 +67,8 @@ _OWN = {
             mom_hierarchy_retry_time resend_join_job_wait_time status_update_time timeout""",
         PATH: "apbasil_path checkpoint_script log_directory presetup_prologue rcp_cmd rcpcmd restart_script xauthpath",
         TEXT: """alias_server_name alloc_par_cmd apbasil_protocol auto_ideal_load auto_max_load checkpoint_run_exe
-            job_starter log_file_suffix max_physical_memory max_swap_memory mom_host node_check_interval
-            node_check_script nodefile_suffix nospool_dir_list preexec remote_checkpoint_dirs""",
+            configversion job_starter log_file_suffix max_physical_memory max_swap_memory mom_host
+            node_check_interval node_check_script nodefile_suffix nospool_dir_list preexec remote_checkpoint_dirs""",
         UMASK: "job_output_file_umask",
     },
 }
@@ -151,17 +150,16 @@ def render(text: str, wanted: Wanted) -> str:
     return lines.edit(text, wanted, key_of, meaning)
 
 
-def why_restart(flavor: str, before: str, after: str) -> str:
-    """What a running MoM would not take from a HUP, or nothing. OpenPBS's keeps what a line once set."""
+def needing_restart(flavor: str, before: str, after: str) -> List[str]:
+    """The keys whose change a running MoM would not take from a HUP. OpenPBS's keeps what a line has once set."""
     old, new = (lines.by_key(text, key_of) for text in (before, after))
+    found = []
     for key in sorted({*old, *new}):
         was, now = ({meaning(line) for line in each.get(key, [])} for each in (old, new))
-        if key in AT_START_ONLY and was != now:
-            return f"reads {key} only when it starts"
         is_gone = was - now if FORMS[flavor].get(key, LINES).repeats else was and not now
-        if flavor == OPENPBS and key.startswith("$") and is_gone:
-            return f"keeps a removed line of {key} until it restarts"
-    return ""
+        if (key in AT_START_ONLY and was != now) or (flavor == OPENPBS and key.startswith("$") and is_gone):
+            found.append(key)
+    return found
 
 
 def exported(text: str, flavor: str, findings: Findings) -> Mapping[str, Dict[str, Any]]:

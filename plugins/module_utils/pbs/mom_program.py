@@ -9,7 +9,7 @@ import socket
 import tempfile
 from typing import NamedTuple, Optional
 
-from .. import commands
+from .. import commands, files
 from ..errors import HpcError
 from . import home, logs
 from .client import USUAL_DIRECTORIES, NotInstalled, Params, pbs_conf, pbs_conf_path
@@ -40,17 +40,18 @@ class Program(NamedTuple):
             taken = stack.enter_context(socket.socket())
             taken.bind(("", 0))
             taken.listen(1)
-            port = str(taken.getsockname()[1])
+            port = taken.getsockname()[1]
             for directory in SKELETON:
                 os.makedirs(f"{private}/{directory}", 0o700)
+            os.chmod(f"{private}/spool", 0o1777)
             without_port = re.sub(r"(?m)^\s*\$port\s.*$", "", config)
-            for name, text in (("pbs_environment", "PATH=/bin:/usr/bin\n"), ("mom_priv/config", without_port)):
-                with open(os.open(f"{private}/{name}", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as handle:
-                    handle.write(os.fsencode(text))
-            output = commands.run([self.path, "-d", private, "-M", port, "-R", port], seconds=120)
+            files.put(f"{private}/mom_priv/config", files.Entry(files.FILE, os.fsencode(without_port), 0o600))
+            output = commands.run([self.path, "-d", private, "-M", str(port), "-R", str(port + 1)], seconds=120)
             said = [line.rpartition(";")[2] for line in logs.since(f"{private}/mom_logs", ("", 0))]
-        if "parsing failed" not in output.words:
+        if f"port = {port}," in output.words:
             return ""
+        if "parsing failed" not in output.words:
+            raise HpcError(f"pbs_mom did not get as far as the config: {said[-1] if said else output.words}")
         return "; ".join(line for line in said if re.search("fail|not found|Illegal|abort", line)) or output.words
 
 

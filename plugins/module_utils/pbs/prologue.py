@@ -12,7 +12,7 @@ from ..change import Plan
 from ..entry import FOR_ROLE
 from ..errors import Findings, suggestion
 from ..values import entries
-from . import home, mom, settings
+from . import daemons, home, mom, settings
 from .client import CLIENT_ARGUMENTS, Params
 from .mom_program import Program
 
@@ -23,6 +23,7 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **{option: {"type": "str"} for name in NAMES for option in (name, f"{name}_source")},
     "absent_scripts": {"type": "list", "elements": "str", "default": []},
     "pbsroot": {"type": "str"},
+    "tried": {"type": "bool", "default": False},
     "sources": {"type": "dict"},
 }
 OWNER_RUNS = 0o500
@@ -84,6 +85,15 @@ def plan(params: Params, findings: Findings) -> Plan:
             files.plan_path(planned, path, files.Entry(files.FILE, script.content, 0o700), script.place, findings, mask)
             changing[script.place] = script.content
     _check(program, changing, [each.place for each in wanted.values() if each.secret], findings)
+    if (
+        "prologue" in wanted
+        and wanted["prologue"].place in changing
+        and not params["tried"]
+        and daemons.MOM.pid(program.home)
+    ):
+        findings.warn(
+            wanted["prologue"].place, "a user's job will be its first; the playbook batchyard.hpc.pbs tries it"
+        )
     everything = b"\0".join(name.encode() + (each.content or b"") for name, each in wanted.items())
     planned.facts.update(fingerprint=hashlib.sha256(everything).hexdigest()[:16], untried=bool(changing))
     return planned

@@ -48,7 +48,7 @@ def plan(params: Params, findings: Findings) -> Plan:
         schema = Schema(state)
         return schema, {"sched": Reader(schema, found).sched(params["attributes"], "attributes")}
 
-    settings = trial.declare(params, findings)
+    settings = trial.on_host(params, findings)
     planned = engine.plan(params, declare, findings) if params["attributes"] else Plan()
     # "set sched" rereads the file, and so comes after it.
     objects, planned.steps = planned.steps, []

@@ -49,7 +49,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     planned = Plan()
     client = find(params, planned, findings)
     flavor = client.flavor if client else OPENPBS if params["flavor"] == OPENPBS else TORQUE
-    wanted, trying = settings.parse(params, flavor, findings), trial.declare(params, findings)
+    wanted, trying = settings.parse(params, flavor, findings), trial.on_host(params, findings)
     findings.refuse_if_faulty()
     path = wanted.pbsroot or (home.locate(client) if client else home.USUAL[flavor])
     directory = home.Home(planned, path, flavor, wanted, findings)

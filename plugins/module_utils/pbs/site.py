@@ -26,6 +26,7 @@ STAGES = (
     "nodes",
     "server_after_nodes",
     "sched",
+    "hooks",
     "absent_queues",
     "absent_resources",
 )
@@ -132,7 +133,7 @@ def stages(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
         "absent_queues": {each.name: {"state": "absent"} for each in queues if each.delete},
         "absent_resources": {each.name: {"state": "absent"} for each in resources if each.delete},
     }
-    return {name: found[name] for name in STAGES if found[name]}
+    return {name: found[name] for name in STAGES if found.get(name)}
 
 
 def _assignments(writes: Attributes) -> List[Dict[str, str]]:

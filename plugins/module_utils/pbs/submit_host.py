@@ -88,7 +88,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     planned = Plan()
     client = service.find(params, planned, findings)
     flavor = client.flavor if client else OPENPBS if params["flavor"] == OPENPBS else TORQUE
-    wanted, trying = declare(params, flavor, findings), trial.declare(params, findings)
+    wanted, trying = declare(params, flavor, findings), trial.on_host(params, findings)
     planned.result["flavor"] = flavor
     if client and flavor == OPENPBS:
         _check_openpbs(findings)
@@ -98,7 +98,12 @@ def plan(params: Params, findings: Findings) -> Plan:
     path = wanted.pbsroot or home.locate(client)
     directory, former = home.Home(planned, path, flavor, wanted, findings), home.server_name(path, flavor)
     renamed = directory.server_name()
-    if renamed and any(each.pid(path) for each in (daemons.SERVER, daemons.MOM)):
+    # The role of a daemon on this host has the same file, and in a survey may be about to change it.
+    if (
+        renamed
+        and findings.coming.isdisjoint(planned.paths)
+        and any(each.pid(path) for each in (daemons.SERVER, daemons.MOM))
+    ):
         findings.missing("server", f"a PBS daemon on this host has the server {former}; its own role must change that")
     if flavor == TORQUE:
         directory.submit_filter("pbsclient")

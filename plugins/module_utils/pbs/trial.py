@@ -92,6 +92,14 @@ def account(name: str) -> pwd.struct_passwd:
     return next((each for each in people if os.path.isdir(each.pw_dir)), None) or pwd.getpwnam("nobody")
 
 
+def on_host(params: Mapping[str, Any], findings: Findings) -> Optional[Settings]:
+    """The settings, on a host that will submit the job."""
+    settings = declare(params, findings)
+    if settings and settings.user and os.geteuid() == 0:
+        values.user_id(settings.user, "trial_user", findings)
+    return settings
+
+
 def sample(takers: Iterable[Mom], preferred: Sequence[str] = ()) -> List[str]:
     """One MoM of each kind: one with room, and then one of those preferred."""
     first: Dict[Any, str] = {}
@@ -102,8 +110,8 @@ def sample(takers: Iterable[Mom], preferred: Sequence[str] = ()) -> List[str]:
     return list(first.values())[:MOST_KINDS]
 
 
-def blamed(before: Sequence[Outcome], after: Sequence[Outcome], new: Sequence[str] = ()) -> List[Outcome]:
-    """What went wrong through the change. A node that is ``new`` must run a job even where none had run before."""
+def blamed(before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequence[str] = ()) -> List[Outcome]:
+    """What went wrong through the change. A ``changed`` node must run its job even where none was tried before."""
 
     def is_blamed(outcome: Outcome) -> bool:
         earlier = [each for each in before if each.node == outcome.node] or before
@@ -111,7 +119,7 @@ def blamed(before: Sequence[Outcome], after: Sequence[Outcome], new: Sequence[st
             return any(each.result != TURNED_AWAY for each in earlier)
         if any(each.result == FAILED for each in earlier):
             return any(each.result in (RAN, FORCED) for each in earlier)
-        return any(each.result != TURNED_AWAY for each in earlier) or outcome.node.partition("+")[0] in new
+        return any(each.result != TURNED_AWAY for each in earlier) or outcome.node.partition("+")[0] in changed
 
     return [each for each in after if each.is_bad and is_blamed(each)]
 
@@ -221,8 +229,9 @@ class Trial:
             chosen = [known.get(name, Mom(name, {})) for name in job.node.split("+")]
             if not all(mom.room for mom in chosen):
                 return Outcome(job.node, WAITED, self.user)
-            job.words, job.changed = self._force(job.id, chosen) or comment, now + 2
-            job.is_forced = True
+            # No scheduler starts a job on a node that we hold.
+            job.is_forced = not chosen[0].is_held
+            job.words, job.changed = self._force(job.id, chosen) or (comment if job.is_forced else ""), now + 2
         return Outcome(job.node, FAILED, self.user, words.strip()) if words else None
 
     def _force(self, job: str, chosen: Sequence[Mom]) -> str:
@@ -241,7 +250,9 @@ class Trial:
         job.state = "ended"
         for _attempt in range(6):
             if NAME in run_as(self.user, ["cat", job.path]).stdout:
-                return Outcome(job.node, FORCED if job.is_forced else RAN, self.user, job.words)
+                return Outcome(
+                    job.node, FORCED if job.is_forced else RAN, self.user, job.words if job.is_forced else ""
+                )
             time.sleep(POLL_SECONDS)
         lines = " ".join(line for line in logs.since(log, start) if line.startswith(f"Job;{job.id}"))
         status = re.findall(r"Exit_status=(-?[0-9]+)", lines)[-1:]

@@ -19,6 +19,7 @@ WHOLE = {
     "pbsserver_sched": ("pbsserver_sched_config", "pbsserver_resources"),
     "pbsserver_hooks": ("pbsserver_hooks",),
 }
+LEFT_TO_THE_PROOF = {"await_server": False, "tried": True}
 SCRIPTS = ("absent_scripts", *(option for name in prologue.NAMES for option in (name, f"{name}_source")))
 
 
@@ -44,7 +45,7 @@ class PbsCalls(Calls):
                 {"config": pbs_sources.of_server(variables, reader)} if any(map(variables.get, WHOLE[part])) else None
             )
         else:
-            given = {**given, "flavor": settings.flavor_of(given["flavor"], "flavor", found), "await_server": False}
+            given = {**given, "flavor": settings.flavor_of(given["flavor"], "flavor", found), **LEFT_TO_THE_PROOF}
             # As in the roles' tasks, what is empty or 0 is not given.
             options = {k: given[k] for k in HOST.parts[part].arguments if given.get(k) or given.get(k) is False}
             if part == "pbsmom_scripts":

@@ -33,6 +33,8 @@ class PbsChange(Change[PbsCluster]):
         #: The nodes whose MoM has started anew, and those of them that must now run their first job.
         self.restarted: Set[str] = set()
         self.new: Set[str] = set()
+        #: What each MoM still needs a restart for.
+        self.pending = {host.name: host.stale for host in survey.nodes}
         self.groups = self._script_groups()
 
     def compare(self) -> Iterator[Row]:
@@ -40,9 +42,9 @@ class PbsChange(Change[PbsCluster]):
             named = {host_key(host.facts(part).get("server", "")) for part in ("pbsmom", "pbsclient")} - {""}
             if len(named) > 1 and host.changing(["pbsmom", "pbsclient"]):
                 yield host.name, "pbsmom_server and pbsclient_server differ, and one host has one server. Give both"
-            server = self.survey.hosts.get(self.survey.server_of(host) or UNNAMED)
-            if server and server.lost and host.changing(host.parts):
-                yield server.name, "its cluster would change, but it cannot be reached, and so nothing could be proven"
+            server = self.survey.server_of(host)
+            if server and server in self.survey.lost and host.changing(host.parts):
+                yield server, "its cluster would change, but it cannot be reached, and so nothing could be proven"
 
     def _script_groups(self) -> List[List[Host]]:
         """For each server and distinct set of scripts, the nodes in service that get it, the best canary first."""
@@ -89,7 +91,7 @@ class PbsChange(Change[PbsCluster]):
                 host.node for host in self._of(name, [*(hosts[0] for hosts in self.groups), *self.hosts.values()])
             ]
             answer = yield Question(PBS.name, {"phase": "prepare", "trial": self.trial, "prefer": prefer}, name)
-            self.summary.add("failures", name, *([answer["error"]] if "error" in answer else []))
+            self.summary.add("refused", name, *([answer["error"]] if "error" in answer else []))
             takers = hostlist.compress(self.survey.known(name).difference(self.states[name]["out"]))
             notes[name] = {"takers": takers, "tried": answer.get("tried", []), "before": answer.get("before")}
         proven = [host for host in self._bystanders() if not host.facts("pbsclient")["unproven"]]
@@ -121,10 +123,11 @@ class PbsChange(Change[PbsCluster]):
         for server in self.survey.servers:
             yield from self._hold(server, self._of(server, canaries))
         tried = {host.facts("pbsmom_scripts")["fingerprint"] for host in canaries}
-        for host in (self.hosts[name] for name in parts if name in self.sick):
+        for host in (self.hosts[name] for name in parts if self.trial and not self.hosts[name].is_new):
             facts = host.facts("pbsmom_scripts")
-            if facts.get("untried") and facts["fingerprint"] not in tried:
-                self.summary.add("warnings", host.name, "no job tries its new scripts, as it takes no jobs")
+            if facts.get("untried") and facts["fingerprint"] not in tried and host.given("pbsmom", "canary"):
+                why = "it takes no jobs" if self.survey.state_of(host) else "its server does not answer"
+                self.summary.add("warnings", host.name, f"no job tries its new scripts first, as {why}")
         yield from self._first_some("scripts", canaries, parts)
 
     def _hold(self, server: str, hosts: Sequence[Host]) -> Steps[None]:
@@ -172,7 +175,7 @@ class PbsChange(Change[PbsCluster]):
             self.new.update([surveyed.node] if result["started"] or surveyed.facts("pbsmom").get("moves") else [])
         for part in host.parts.values():
             self.summary.add("proof", host.name, *part.get("result", {}).get("trial", []))
-        self.summary.add("pending", host.name, *filter(None, [result.get("pending")]))
+        self.pending.update({host.name: list(filter(None, [result.get("pending")]))} if result else {})
         return super().heard(host)
 
     def _proof(self, server: str, undone: bool = False, **more: object) -> Question:
@@ -188,6 +191,7 @@ class PbsChange(Change[PbsCluster]):
             if undone
             else [h.node for h in own if h.name not in self.sick and (h.node in self.new or is_first)],
             "on": [node for node in sent if node in self.restarted][: trial.MOST_KINDS],
+            "changed": [] if undone else [host.node for host in own if host.name in self.sent or is_first],
             "each_kind": True,
             "restarted": bool(self.restarted),
             "scheduled": self.states[server].get("scheduled"),
@@ -249,7 +253,7 @@ class PbsChange(Change[PbsCluster]):
     def take_back(self, touched: Mapping[str, Host]) -> Steps[None]:
         parts: Dict[str, Dict[str, Json]] = {name: {part.name: {} for part in PBS.parts[::-1]} for name in touched}
         servers = [name for name, host in touched.items() if host.is_controller]
-        self.summary.rows["pending"].clear()
+        self.pending.clear()
         yield from self.undo("undo", [*([name] for name in servers), [n for n in parts if n not in servers]], parts)
         for server in self.notes["servers"]:
             if server in self.states:
@@ -260,9 +264,12 @@ class PbsChange(Change[PbsCluster]):
         for state in self.states.values():
             summary.rows["out"] += state.get("out", {}).items()
             summary.rows["pending"] += [(node, "is offline for a trial job") for node in state.get("held", [])]
+        pending = [(name, words) for name, each in self.pending.items() for words in each]
+        summary.rows["pending"] += [] if summary.rows["refused"] else pending
+        stale = {words for _, words in pending}.union(*(host.stale for host in survey.nodes))
+        summary.rows["warnings"] = [row for row in summary.rows["warnings"] if row[1] not in stale]
         for host in survey.nodes:
             server = survey.server_of(host)
-            summary.add("pending", host.name, *([] if "pbsmom" in self.sent.get(host.name, ()) else host.stale))
             if server is None:
                 summary.add("warnings", host.name, "its server is none of the inventory's, so nothing proves it")
             elif survey.is_stranger(host) and host.node not in survey.coming.get(server, ()):

@@ -28,6 +28,8 @@ class PbsCluster(Cluster):
             if host.answer.get("state") and (host.is_controller or len(self.servers) == 1):
                 self.states[host.name if host.is_controller else self.servers[0]] = host.answer["state"]
         self._index()
+        #: The servers whose hosts cannot be reached.
+        self.lost = {name for name, host in self.hosts.items() if host.lost and host.is_controller}
         #: For each server in the run, the nodes that it is declared to have, or not to have.
         self.coming = {h.name: set(hostlist.expand(h.facts(OBJECTS).get("declared", ""))) for h in self.controllers}
         #: For each server in the run, the MoMs that it has no node for, and is to get one.
@@ -40,7 +42,9 @@ class PbsCluster(Cluster):
 
     def ask(self) -> Steps[None]:
         for name in (name for name in self.servers if name not in self.hosts):
-            self.states[name] = (yield Question(PBS.name, {"phase": "ask"}, name)).get("state") or {}
+            answer = yield Question(PBS.name, {"phase": "ask"}, name)
+            self.states[name] = answer.get("state") or {}
+            self.lost.update([name] if name and "lost" in answer else [])
         self._index()
 
     def server_of(self, host: Host) -> Optional[str]:

@@ -71,7 +71,7 @@ def comparable(lines):
 
 def cause(error):
     """An error line without the details that the servers add in some cases and not in others."""
-    error = re.sub(r" MSG=.*| - cannot locate .*| - attribute required .*", "", error)
+    error = re.sub(r" MSG=.*| - cannot locate .*| - attribute required .*|(?<=one or more of):.*", "", error)
     error = re.sub(
         r"(Illegal attribute or resource value|internal error|System error|Unknown resource).*", r"\1", error
     )

@@ -1,19 +1,20 @@
 """The commands, as functions of a server. Only the forms that the collection and its tests use are here."""
 
 import getopt
+from pathlib import Path
 from xml.sax.saxutils import escape
 
-from . import directives
+from . import directives, hooks, jobs
 from .directives import Directive, Setting
-from .errors import BadSyntax, NotModelled, Refusal
+from .errors import BadSyntax, NotModelled, Refusal, Said
 
 #: The exit status when the stand-in is asked for something that it does not model.
 NOT_MODELLED = 99
 
 
-def run(server, argv, stdin="", user="root"):
+def run(server, argv, stdin="", user="root", host=None):
     """Return the exit status, the output and the errors."""
-    call = Call(server, stdin, user)
+    call = Call(server, stdin, user, host or server.host)
     try:
         if argv[0] not in Call.COMMANDS:
             raise NotModelled
@@ -21,15 +22,15 @@ def run(server, argv, stdin="", user="root"):
     except (NotModelled, getopt.GetoptError) as error:
         return NOT_MODELLED, "".join(call.out), f"the stand-in does not model {argv}: {error}\n"
     except Refusal as refusal:
-        return 1, "", f"{argv[0]}: {refusal.words(server.flavor, '')}\n"
+        return refusal.number if refusal.kind == "said" else 1, "", f"{argv[0]}: {refusal.words(server.flavor, '')}\n"
     return rc or 0, "".join(call.out), "".join(call.err)
 
 
 class Call:
-    COMMANDS = ("qmgr", "qstat", "pbsnodes", "qsub", "qrun", "qdel", "qselect")
+    COMMANDS = ("qmgr", "qstat", "pbsnodes", "qsub", "qrun", "qdel", "qselect", "qrls")
 
-    def __init__(self, server, stdin, user):
-        self.server, self.stdin, self.user = server, stdin, user
+    def __init__(self, server, stdin, user, host):
+        self.server, self.stdin, self.user, self.host = server, stdin, user, host
         self.torque = server.flavor == "torque"
         self.out, self.err = [], []
 
@@ -59,6 +60,9 @@ class Call:
             directive = directives.parse(text, self.server)
             if directive.verb == "list":
                 return self._list(directive)
+            if directive.verb == "import":
+                name = directive.names[0]
+                return self._import(directive)
             for name in directive.names:
                 self.server.change(directive, name, self.user)
         except BadSyntax:
@@ -80,7 +84,7 @@ class Call:
         """Unlike the real ``list``, this does not wrap long values."""
         _verb, kind, names, wanted = directive
         known, failed = self.server.objects[kind], 2 if self.torque else 1
-        if names == ["@default"] or (kind == "resource" and not names):
+        if names == ["@default"] or (kind in ("resource", "hook") and not names):
             names = list(known)
             if not names and kind == "node":
                 self._report(Refusal("no nodes"), "")
@@ -93,7 +97,12 @@ class Call:
         wanted = {each.partition(".")[0].lower() for each in wanted if not (self.torque and kind == "node")}
         for name in names:
             if name not in known:
-                self._report(Refusal("no nodes" if kind == "node" and not known else kind), name)
+                lack = (
+                    Said("hook not found")
+                    if kind == "hook"
+                    else Refusal("no nodes" if kind == "node" and not known else kind)
+                )
+                self._report(lack, name)
                 return failed
             pairs = self.server.listed(kind, name, self.user)
             pairs = [pair for pair in pairs if not wanted or pair[0].partition(".")[0].lower() in wanted]
@@ -104,12 +113,14 @@ class Call:
         self.out += [title + "\n", *(f"{indent}{key} = {value}\n" for key, value in pairs), "\n"]
 
     def qstat(self, arguments):
-        options, names = getopt.getopt(arguments, "BQf1w")
+        options, names = getopt.getopt(arguments, "BQf1wx")
         flags = "".join(sorted(option[1] for option, _value in options))
         unwrapped, foreign = "1w" if self.torque else "w1"
         if foreign in flags:
             self.err.append("qstat: invalid option -- 'w'\n" if self.torque else "qstat: conflicting options.\n")
             return 2
+        if flags.replace(unwrapped, "") in ("f", "fx") and unwrapped in flags:
+            return self._jobs(names, "x" in flags)
         kind = {"Bf": "server", "Qf": "queue"}.get(flags.replace(unwrapped, ""))
         if not kind or names or unwrapped not in flags:
             raise NotModelled
@@ -155,22 +166,47 @@ class Call:
                 self.err.append(f"Error setting note attribute for {name} - {refusal.words('torque', name)}\n")
 
     def qsub(self, arguments):
-        options = dict(getopt.getopt(arguments, "hq:e:o:")[0])
-        self.out.append(self.server.submit(options.get("-q") or self.server.settings.get("default_queue")) + "\n")
+        given = getopt.getopt(arguments, "ha:q:e:o:N:j:m:S:l:r:")[0]
+        options = {**dict(given), "-l": " ".join(value for option, value in given if option == "-l")}
+        self.out.append(jobs.submit(self.server, options, self.stdin, self.user, self.host) + "\n")
 
     def qrun(self, arguments):
         options, (job_id,) = getopt.getopt(arguments, "H:")
-        self.server.jobs[job_id]["node"] = dict(options)["-H"]
+        nodes = [part.strip("()").partition(":")[0] for part in dict(options)["-H"].split("+")]
+        if self.torque and self.server.heard and "offline" in self.server.objects["node"][nodes[0]]["state"]:
+            raise Said("Resource temporarily unavailable", 1)
+        jobs.start(self.server, self.server.jobs[job_id], nodes)
 
-    def qselect(self, _arguments):
-        self.out += [job_id + "\n" for job_id in self.server.jobs]
+    def qrls(self, arguments):
+        options, job_ids = getopt.getopt(arguments, "h:")
+        for job in (self.server.jobs[job_id] for job_id in job_ids):
+            job["holds"] = "".join(each for each in job["holds"] if each not in dict(options)["-h"]) or "n"
+            job["state"] = "Q" if job["holds"] == "n" else "H"
+
+    def qselect(self, arguments):
+        states = dict(getopt.getopt(arguments, "s:")[0]).get("-s", "HQRW")
+        self.out += [job_id + "\n" for job_id, job in self.server.jobs.items() if job["state"] in states]
 
     def qdel(self, arguments):
         """Torque keeps a deleted job, and so its queue, unless the job is purged with -p."""
         options, job_ids = getopt.getopt(arguments, "pxW:")
-        for job_id in job_ids:
+        for job_id in self.server.jobs.keys() & set(job_ids):
+            self.server.jobs[job_id]["state"] = "C"
             if not self.torque or ("-p", "") in options:
                 del self.server.jobs[job_id]
+
+    def _jobs(self, names, with_history):
+        known = {**self.server.jobs, **(self.server.history if with_history or self.torque else {})}
+        for name in known.keys() & set(names or known):
+            self._block(f"Job Id: {name}", "    ", jobs.listed(self.server, known[name]))
+        return 153 if set(names) - known.keys() else 0
+
+    def _import(self, directive):
+        (name,), (kind, _encoding, path) = directive.names, directive.items
+        text = self.stdin if path == "-" else Path(path).read_bytes().decode()
+        if hooks.take(hooks.find(self.server.objects["hook"], name), kind, text):
+            self.err.append(f"hook '{name}' contents overwritten\n")
+        return 0
 
 
 def _xml(name, pairs):

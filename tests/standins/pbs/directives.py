@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from .errors import BadSyntax, NotModelled
 
-VERBS = ("create", "delete", "set", "unset", "list", "print", "quit")
-KINDS = ("server", "queue", "node", "resource")
+VERBS = ("create", "delete", "set", "unset", "list", "print", "quit", "import")
+KINDS = ("server", "queue", "node", "resource", "sched", "hook")
 SETTING = re.compile(r"""\s*([^\s=,"']+?)\s*(\+=|-=|=)\s*("[^"]*"|'[^']*'|[^\s,"';#]+)\s*(?:,|$)""")
 # Quotes hide ; and #, but not the end of the line.
 STATEMENT = re.compile(r"""(?:"[^"]*"?|'[^']*'?|[^;#"'])+|#.*""")
@@ -53,7 +53,9 @@ def parse(text, server):
     else:
         names = [""]
         _check_server_attribute(first, verb, server)
-    if verb in ("create", "set"):
+    if verb == "import":
+        items = rest.split()
+    elif verb in ("create", "set"):
         items = _settings(rest, server.flavor)
     else:
         # After a resource's name, Torque takes a comma for a part of that name.

@@ -56,3 +56,14 @@ class BadSyntax(Exception):
 
 class NotModelled(Exception):
     """The stand-in does not know what a real server does here, and does not guess."""
+
+
+class Said(Refusal):
+    """A refusal in words of its own."""
+
+    def __init__(self, text, status=32):
+        Exception.__init__(self, text)
+        self.kind, self.text, self.number = "said", text, status
+
+    def words(self, _flavor, _owner):
+        return self.text

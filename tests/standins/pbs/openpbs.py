@@ -25,10 +25,14 @@ class OpenPbs(Server):
     version = "23.06.06"
     last_state = "Begun"
     job_slot = "{}/0"
+    user_refused = "Unauthorized Request "
 
     def __init__(self, host, resolve):
         super().__init__(host, resolve)
         self.title = host
+        self.objects["sched"]["default"] = {
+            row.name: row.default for row in self.bases("sched").values() if row.default
+        }
 
     def start(self):
         super().start()
@@ -106,6 +110,13 @@ class OpenPbs(Server):
             return self.change_state(old, setting)
         if name in ("managers", "operators") and self.bad_manager(value):
             raise Refusal("host")
+        if name == "preempt_order" and not re.fullmatch(r"[SCRD]+( [0-9]+ [SCRD]+)*", value):
+            raise ValueError(value)
+        if (
+            name.endswith(".preempt_targets")
+            and not set(re.findall(r"QUEUE=(\w+)", value)) <= self.objects["queue"].keys()
+        ):
+            raise Refusal("queue")
         if name == "require_cred" or (name.endswith(".ncpus") and value.startswith("-")):
             raise ValueError(value)
         if name.lower() == "priority" and not -1024 <= int(value) <= 1023:
@@ -165,6 +176,14 @@ class OpenPbs(Server):
             pairs += [(attribute, each) for each in (value.split(",") if NEW_LIMITS.match(attribute) else [value])]
         if kind == "queue" and self._has_nodes(name):
             pairs.append(("hasnodes", "True"))
+        if kind == "sched":
+            pairs += [
+                *[("throughput_mode", "True")] * (("job_run_wait", "runjob_hook") in pairs),
+                *((key, self.settings[key]) for key in ("scheduling", "scheduler_iteration")),
+                *(("sched_priv", "/var/spool/pbs/sched_priv"), ("sched_log", "/var/spool/pbs/sched_logs")),
+                *(("sched_host", self.own_names[1]), ("partition", "pbs-default")),
+                ("state", "idle" if self.has_scheduler else "down"),
+            ]
         if kind == "server":
             pairs += [
                 ("server_state", "Active"),

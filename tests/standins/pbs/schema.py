@@ -13,7 +13,7 @@ ROUTE_ONLY = {
     *("route_lifetime", "route_retry_time", "route_waiting_jobs"),
 }
 _EXECUTION_ONLY = """checkpoint_min kill_delay max_group_run max_user_run rendezvous_retry reserved_expedite
-    reserved_sync resources_available"""
+    reserved_sync resources_assigned resources_available"""
 _TORQUE_EXECUTION_ONLY = " checkpoint_defaults checkpoint_dir is_transit keep_completed"
 _OPENPBS_EXECUTION_ONLY = """ backfill_depth default_chunk max_group_res max_group_res_soft max_group_run_soft max_run
     max_run_res max_run_res_soft max_run_soft max_user_res max_user_res_soft max_user_run_soft node_group_key"""
@@ -55,3 +55,11 @@ def bases(flavor, kind):
     """One row for each attribute, by its lower-case name without a resource. A settable row wins."""
     ordered = sorted(rows(flavor, kind).values(), key=lambda row: row.type != "read-only")
     return {row.base.lower(): row for row in ordered}
+
+
+@functools.cache
+def verdicts(flavor, file):
+    """For each line that was tried in a file of a real daemon, what the daemon logged against it."""
+    with open(RECORDED / f"{flavor}-lines.tsv", newline="") as handle:
+        table = csv.DictReader(handle, delimiter="\t", restval="", quoting=csv.QUOTE_NONE)
+        return {row["line"]: row["logged"] for row in table if row["file"] == file}

@@ -2,7 +2,7 @@
 
 import fnmatch
 
-from . import schema, values
+from . import hooks, schema, values
 from .errors import Refusal
 
 #: Of the server attributes that were tried, an operator may set only these.
@@ -19,10 +19,14 @@ class Server:
     def __init__(self, host, resolve):
         self.host, self.resolve = host, resolve
         self.own_names = (host, resolve(host))
-        self.objects = {"server": {"": {}}, "queue": {}, "node": {}, "resource": {}}
+        self.objects = {"server": {"": {}}, "queue": {}, "node": {}, "resource": {}, "hook": {}, "sched": {}}
         #: id: {"queue": ..., "node": ...}
         self.jobs = {}
+        self.history = {}
         self.submitted = 0
+        #: Lines for the log; when each MoM was last heard, and the hooks that it has.
+        self.log, self.heard, self.sent = [], {}, {}
+        self.has_scheduler = True
 
     @property
     def settings(self):
@@ -33,6 +37,7 @@ class Server:
 
     def start(self):
         """Do what the daemon does at every start."""
+        self.heard = {}
         for row in schema.rows(self.flavor, "server").values():
             if row.default and row.name != "acl_hosts":
                 self.settings.setdefault(row.name, row.default)
@@ -45,6 +50,11 @@ class Server:
         """Carry out a create, set, unset or delete on one object."""
         verb, kind, _names, items = directive
         self._authorise(directive, user)
+        if kind == "hook":
+            hooks.change(self.objects["hook"], directive, name)
+            return
+        if kind == "node":
+            self.log.append(f"Node;{name};attributes set:  at request of {user}@{self.own_names[1]}")
         if verb != "create" and name not in self.objects[kind]:
             raise Refusal(kind)
         if verb == "delete":
@@ -161,6 +171,8 @@ class Server:
 
     def listed(self, kind, name, user):
         """An object's attributes as a reader gets them: (name, value) pairs."""
+        if kind == "hook":
+            return hooks.listed(self.objects[kind][name])
         pairs = [pair for pair in self.objects[kind][name].items() if not self.hidden(kind, pair[0], user)]
         jobs = [job_id for job_id, job in self.jobs.items() if kind == "server" or job.get(kind) == name]
         if kind == "node" and jobs:

@@ -23,6 +23,7 @@ class Torque(Server):
     version = "6.1.3.h5"
     last_state = "Complete"
     job_slot = "0/{}"
+    user_refused = "USER_REFUSED"
     #: How long a new node refuses a change of state. A real server takes about 10 seconds.
     hold_seconds = 0.3
 

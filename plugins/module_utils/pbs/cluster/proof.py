@@ -99,10 +99,10 @@ def prove(request: Json) -> Json:
         wait_until(lambda: not _away(client, request), UP_SECONDS, 2)
         problems, before = _problems(client, request), [Outcome(*each) for each in request["tried"]]
         tried = [] if problems else _run(client, request, _places(client, request))
-        blamed = trial.blamed(before, tried, request["new"])
+        blamed = trial.blamed(before, tried, request["changed"])
         if not (problems or blamed):
             tried += _across(client, request, tried)
-            blamed = trial.blamed(before, tried, request["new"])
+            blamed = trial.blamed(before, tried, request["changed"])
         problems = problems or _problems(client, request)
         if request["undone"] or not (problems or blamed):
             _release(client)

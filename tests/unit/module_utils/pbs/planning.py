@@ -19,7 +19,13 @@ class Planned(NamedTuple):
 
 def server(flavor, caller=("root", "head"), attributes=None, **objects):
     parts = {"server": {"": {SERVER_NAME: "head.example.org", **(attributes or {})}}, **objects}
-    return State(flavor, lambda kind: parts.get(kind, {}), Caller(*caller), lambda: ("head",))
+    parts.setdefault("sched", {"default": {"preempt_order": "SCR"}} if flavor == O else {})
+    return State(flavor, lambda kind: parts.get(kind, {}), Caller(*caller), lambda: ("head",), look_up)
+
+
+def look_up(_kind, name):
+    """The server knows every name but those with "typo", and n1 under any domain but one."""
+    return "" if "typo" in name else name if "elsewhere" in name else name.partition(".")[0].lower()
 
 
 def plan(state, **variables):

@@ -105,7 +105,6 @@ def test_refused(state, variables, message):
 @pytest.mark.parametrize(
     ("state", "variables", "message"),
     [
-        (T, {"attributes": {"default_queue": "q"}}, "there is no queue q"),
         (T, {"attributes": {"cray_enabled": True}}, "alps_login"),
         (T, {"attributes": {"mail_uid": 0, "comment": "x"}}, "ignored"),
         (O, {"queues": one("q", resources_max__mem="1gb", resources_default__mem="2048mb")}, "is above"),

@@ -8,6 +8,8 @@ from ansible import template
 from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.roles import ROLES, variable_names
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.calls import LOADED
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.pbs_calls import LEFT_TO_THE_PROOF, PbsCalls
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.cluster.slurm_calls import SlurmCalls
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet.roles import DIRECTORY
 
@@ -44,6 +46,29 @@ def test_each_option_comes_from_the_variable_that_the_role_gives_it(part, file, 
     for option, variable in variable_names(written).items():
         if option not in ("for_role", "canary") and "__slurmd_script_list" not in written[option]:
             assert re.fullmatch(rf"{{{{ {variable}( or \S+)? }}}}", written[option])
+
+
+@pytest.mark.parametrize(
+    ("part", "module"),
+    [
+        ("pbsserver", "pbs_service"),
+        ("pbsmom", "pbs_mom"),
+        ("pbsmom_scripts", "pbs_prologue"),
+        ("pbsclient", "pbs_client"),
+    ],
+)
+def test_pbs_gets_the_options_that_its_roles_give(part, module):
+    role = part.partition("_")[0]
+    written, specs = task(role, "main.yml", module), LOADED[role].specs
+    samples = {"str": __file__, "dict": {"a": "b"}, "list": ["a"], "raw": "a"}
+    given = {name: samples[spec["type"]] for name, spec in specs.items() if "default" not in spec}
+    given.pop("pbsserver_quattor", None)
+    given.pop("pbsserver_extended_att", None)
+    [[_, made]] = PbsCalls({"group_names": [role], **given}, DataLoader()).make({part: {}}, [])
+    assert made.keys() - {"sources", *LEFT_TO_THE_PROOF} == written.keys() - {"part_of"}
+    for option, variable in variable_names(written).items():
+        if option not in ("for_role", "part_of"):
+            assert re.search(rf"\b({variable}|__pbsserver_options\.{option})\b", written[option])
 
 
 @pytest.mark.parametrize(

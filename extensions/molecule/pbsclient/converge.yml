@@ -1,0 +1,7 @@
+---
+- name: Converge
+  hosts: pbsclient
+  become: true
+  gather_facts: false
+  roles:
+    - batchyard.hpc.pbsclient
