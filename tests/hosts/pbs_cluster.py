@@ -14,6 +14,8 @@ from tests.hosts.host import CODE, wait_for
 from tests.hosts.lab import Lab
 
 REAL = os.environ.get("BATCHYARD_PBS_LAB")
+#: A second such lab, for the test that rebuilds the first.
+CLEAN = os.environ.get("BATCHYARD_PBS_CLEAN_LAB")
 GROUPS = {"pbsserver": ["pbs1"], "pbsmom": ["n1", "n2"], "pbsclient": ["login1"]}
 ACCEPT = "import pbs\npbs.event().accept()\n"
 OPEN = {"queue_type": "execution", "enabled": True, "started": True}
@@ -61,9 +63,9 @@ def flavors():
 
 
 @contextlib.contextmanager
-def installed(flavor):
-    with contextlib.nullcontext(Lab(REAL)) if REAL else Lab.create() as lab:
-        for name in [] if REAL else [name for names in GROUPS.values() for name in names]:
+def installed(flavor, real=REAL):
+    with contextlib.nullcontext(Lab(real)) if real else Lab.create() as lab:
+        for name in [] if real else [name for names in GROUPS.values() for name in names]:
             lab.boot(name).sh(f"sh {CODE}/tests/standins/pbs/install.sh {flavor}")
         yield PbsCluster(lab, flavor)
 
@@ -106,6 +108,14 @@ class PbsCluster:
         block = next(each for each in re.split(r"<Node>|\n\n", text) if re.match(rf"(<name>)?{name}\b", each))
         found = dict(re.findall(r"[< ](state|note|comment)(?:>| = )([^<\n]*)", block))
         return found["state"], found.get("note", found.get("comment", ""))
+
+    def printed(self):
+        """What a rebuilt server must have too. The stand-in has no ``print``."""
+        if not REAL:
+            return self.settings()[0]
+        kinds = ["print server", *([] if self.torque else ["list sched default", "print hook @default"])]
+        text = self.sh("pbs1", "; ".join(f"qmgr -c '{each}'" for each in kinds))
+        return sorted(line for line in text.splitlines() if not re.search("next_job_number|state =", line))
 
     def settings(self):
         """All that the roles manage, as PBS and the files show it."""

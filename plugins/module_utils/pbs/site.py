@@ -13,7 +13,7 @@ from .comparison import Comparison, compare, compare_with_nothing
 from .declaration import Declaration, Reader, Switches, switch
 from .schema import Schema
 from .state import Attributes, State
-from .table import AFTER_NODES
+from .table import AFTER_NODES, OPENPBS
 from .target import Change
 
 PREFIX = "pbsserver_"
@@ -63,6 +63,8 @@ def validate(given: Mapping[str, Any], findings: Findings, flavor: str = "auto")
 def judge(variables: Variables, flavor: str, state: Optional[State], findings: Findings) -> Comparison:
     """Compare resolved variables with a server, or with none. With a server, check mode softens no fault."""
     found, declare = Findings(), partial(_declare, variables)
+    if flavor == "auto" and any(variables.get(PREFIX + name) for name in ("hooks", "sched", "sched_config")):
+        flavor = OPENPBS
     comparison = compare(state, declare, found) if state else compare_with_nothing(flavor, declare, found)
     for source, sink in ((found.faults, findings.faults), (found.warnings, findings.warnings)):
         sink.extend(Finding(_origin(variables, each.place), each.message) for each in source)

@@ -75,8 +75,8 @@ def attempt(client: Client, trying: trial.Settings) -> List[Outcome]:
 
 def _admission(flavor: str, outcome: Outcome) -> str:
     found = (advice for pattern, advice in ADMISSION[flavor] if re.search(pattern, outcome.words))
-    # A user's own refusal by a queue reads the same on Torque, but for the lack of a host.
-    return "" if "for user" in outcome.words or "queue" in outcome.words.lower() else next(found, "")
+    # Torque's refusal of one user or group starts like that of a host.
+    return "" if re.search("(user|group) ACL", outcome.words) else next(found, "")
 
 
 def is_shut_out(flavor: str, outcome: Outcome) -> bool:

@@ -56,8 +56,9 @@ argument_specs:
         type: list
         elements: str
       pbsmom_flavor:
-        description: V(auto), V(torque) or V(openpbs). Another flavour than the stated one is refused.
+        description: Which PBS this is. It is always detected, and a stated one that differs is refused.
         type: str
+        choices: [auto, torque, openpbs, Torque, TORQUE, OpenPBS]
         default: auto
       pbsmom_pbsroot:
         description: PBS's home directory. By default, the one that the installation names.

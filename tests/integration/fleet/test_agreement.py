@@ -75,6 +75,23 @@ WRONG = {
     "pbsserver_service": ["pbs server"],
     "pbsserver_wait": [-5],
     "pbsserver_timeout": [-5],
+    "pbsserver_hooks": [{"h": {"order": 0}}, {"h": {"src": "/no/such.py"}}],
+    "pbsserver_sched": [{"preempt_ordre": "R"}],
+    "pbsserver_sched_config": [{"fair_share": "perhaps"}],
+    "pbsserver_scheduler_service": ["a b"],
+    "pbs_trial_options": ["-N 'a"],
+    "pbsmom_config": [{"prologalarm": "soon"}],
+    "pbsmom_resources": [{"a b": 1}],
+    "pbsmom_absent_scripts": [["prolog"]],
+    "pbsmom_service": ["a b"],
+    "pbsclient_submitfilter": ["no first line"],
+    **{f"pbsmom_{name}": ["no first line"] for name in ("prologue", "epilogue")},
+    **{f"pbsmom_{name}_source": ["/no/such"] for name in ("prologue", "epilogue")},
+    **{
+        f"{role}_{name}": ["a b"]
+        for role in ("pbsmom", "pbsclient")
+        for name in ("server", "pbsroot", "binpath", "flavor")
+    },
     f"{GPU}state": ["gone"],
     f"{GPU}checksum": [{"beside": {f"{GPU}src": "/bin/true"}, "value": "abc"}],
     f"{GPU}flags": [{"puls": 1}],
@@ -89,6 +106,8 @@ WRONG = {
 }
 #: Any text may be right, so neither refuses one in a preview.
 ONLY_A_HOST = {
+    "pbs_trial_user": "nobody here",
+    "pbsmom_node_name": "other",
     "slurmd_user": "nobody here",
     "slurmd_user_group": "nobody here",
     "slurmd_canary_partition": "none such",

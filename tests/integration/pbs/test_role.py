@@ -50,6 +50,43 @@ def test_a_fault_in_the_last_part_stops_the_first(torque):
     assert (torque.state(), torque.read(f"{torque.spool}/pbs_environment")) == before
 
 
+ROLE = [{"hosts": "pbsserver", "gather_facts": False, "roles": ["batchyard.hpc.pbsserver"]}]
+
+
+def role(pbs, variables, *options, **settings):
+    variables = {f"pbsserver_{name}": value for name, value in variables.items()}
+    return playbook(ROLE, [pbs.inventory], "--become", "--limit", pbs.name, *options, variables=variables, **settings)
+
+
+@pytest.mark.alike
+def test_the_role_by_itself_previews_with_no_warning_and_is_undone_as_a_whole(pbs):
+    pbs.qmgr("create queue old queue_type=e,enabled=true", "set server default_queue = old")
+    variables = {**site(pbs), "env": {"PATH": "/bin", "TZ": "UTC"}, "nodes": {"no-such-host": {}}}
+    variables["queues"]["old"] = {"attributes": {"enabled": False}}
+    before = pbs.state(), pbs.read(f"{pbs.spool}/pbs_environment")
+    assert "WARNING" not in role(pbs, variables, "--check").output
+    output = role(pbs, variables, fails=True).output
+    assert ("Unknown node" in output, "earlier changes are undone" in output) == (True, True)
+    assert (pbs.state(), pbs.read(f"{pbs.spool}/pbs_environment")) == before
+
+
+@pytest.mark.soak
+def test_a_hook_that_stops_qsub_takes_the_schedulers_settings_back_with_it(openpbs):
+    openpbs.qmgr("create queue q queue_type=e,enabled=true", "set server default_queue = q")
+    right = {
+        "sched": {"preempt_order": "R"},
+        "sched_config": {"by_queue": False},
+        "hooks": {"h": {"events": "queuejob"}},
+    }
+    shown = f"qmgr -c 'list sched default' | grep -v state; qmgr -c 'list hook'; cat {openpbs.spool}/sched_priv/sched_config"
+    before = openpbs.sh(shown)
+    wrong = {**right, "hooks": {"h": {"events": "queuejob", "content": "import no_such_module"}}}
+    assert "filter hook 'h'" in role(openpbs, wrong, fails=True).output
+    assert openpbs.sh(shown) == before
+    assert (bool(role(openpbs, right).changed), role(openpbs, right).changed) == (True, 0)
+    role(openpbs, {"sched": {"preempt_order": None}, "hooks": {"h": None}})
+
+
 def test_adoption(pbs):
     """What pbs_info returns applies with no change, and rebuilds the server from an empty one."""
     pbs.qmgr(
@@ -65,7 +102,7 @@ def test_adoption(pbs):
         pbs.qmgr("create resource ngpus type=long,flag=nh", 'set queue batch max_run = "[u:PBS_GENERIC=5],[u:bob=9]"')
         pbs.qmgr("create node n1,n2,n3,n5 resources_available.ngpus=2", "create node n4 queue=batch,comment=007")
     by_hand = pbs.state()
-    config = pbs.module("pbs_info", {})["config"]
+    config = pbs.module("pbs_info", {"node_states": True})["config"]
     assert set(config["pbsserver_nodes"]) == {"n[1-3,5]", "n4"}
     variables = {name.removeprefix("pbsserver_"): value for name, value in config.items()}
     assert play(pbs, variables).changed == 0

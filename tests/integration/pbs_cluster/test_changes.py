@@ -104,6 +104,24 @@ def test_dead_daemons_are_drift_and_come_back(clusters, flavor):
     assert_undisturbed(cluster)
 
 
+@pytest.mark.soak
+@pytest.mark.parametrize("flavor", [each for each in pbs_cluster.flavors() if each == "openpbs"])
+def test_a_users_job_that_a_hook_has_held_is_released_and_named(clusters, flavor):
+    cluster = clusters(flavor)
+    # The user submits in the moment between the hook's import and the trial.
+    after = f"[ ! -e /tmp/hit ] && grep -q Hold_Types {cluster.home}/server_priv/hooks/rules.PY"
+    submit = "echo true | runuser -u alice -- /opt/pbs/bin/qsub -o /dev/null -j oe > /tmp/hit"
+    cluster.sh("pbs1", "rm -rf /tmp/hit /tmp/bin; cp -rs /opt/pbs/bin /tmp/bin")
+    script = f'#!/bin/sh\n/opt/pbs/bin/qmgr "$@" || exit\nif {after}; then cd /tmp; {submit}; fi\n'
+    cluster.hosts["pbs1"].write("/tmp/bin/qmgr", script, mode="755")
+    summary = cluster.play(
+        {**WRONG["hook that holds jobs"].change, "pbsserver_binpath": "/tmp/bin"}, fails=True
+    ).summary
+    job = cluster.sh("pbs1", "cat /tmp/hit")
+    assert f"released the job {job}" in summary
+    wait_for(lambda: cluster.job(job).get("exit_status") == "0", "that job to run")
+
+
 @pytest.mark.parametrize("flavor", _flavors())
 def test_the_job_ends_with_its_own_status_and_then_nothing_is_pending(clusters, flavor):
     cluster = clusters(flavor)
@@ -113,3 +131,19 @@ def test_the_job_ends_with_its_own_status_and_then_nothing_is_pending(clusters, 
     wait_for(lambda: not cluster.sh("n1", f"ls {cluster.home}/mom_priv/jobs"), "n1 to be empty")
     assert "Pending" not in cluster.play().summary
     assert "4 hosts: 4 clean" in cluster.play(play="batchyard.hpc.drift").output
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("flavor", pbs_cluster.flavors())
+def test_what_is_adopted_changes_nothing_and_builds_the_same_cluster_on_clean_hosts(clusters, flavor):
+    cluster, adopted = clusters(flavor), {}
+    for role, names in pbs_cluster.GROUPS.items():
+        adopted.update(cluster.hosts[names[0]].module("pbs_info", {"roles": [role]})["config"])
+    # These belong to the hosts, and not to the cluster.
+    cluster.variables = {**adopted, "pbsserver_server_name": "pbs1", "pbsserver_purge_queues": True}
+    assert cluster.play().changed == 0
+    with pbs_cluster.installed(flavor, pbs_cluster.CLEAN) as rebuilt:
+        rebuilt.variables = cluster.variables
+        rebuilt.play()
+        assert rebuilt.printed() == cluster.printed()
+        assert sorted(rebuilt.run_job("n1", "n2")) == ["n1", "n2"]

@@ -17,8 +17,8 @@ MOST_STARTS = 21
 def submit(server, options, script, user, host):
     name = options.get("-q") or server.settings.get("default_queue")
     if not name:
-        raise Said("No default queue specified", 189)
-    _admit(server, server.objects["queue"].get(name, {}), user, host)
+        raise Said(*server.no_queue)
+    _admit(server, name, user, host)
     seen = SimpleNamespace(Hold_Types="u" if "-h" in options else "n")
     stopped = hooks.run(server.objects["hook"], "queuejob", seen)
     if stopped:
@@ -33,7 +33,8 @@ def submit(server, options, script, user, host):
     return job_id
 
 
-def _admit(server, queue, user, host):
+def _admit(server, name, user, host):
+    queue = server.objects["queue"].get(name, {})
     if server.flavor == "torque":
         admitted = host in [each.partition(".")[0] for each in values.members(server.settings.get("submit_hosts", ""))]
         refusal = Said(
@@ -44,7 +45,7 @@ def _admit(server, queue, user, host):
     if host != server.host and not admitted:
         raise refusal
     if queue.get("acl_user_enable") == "True" and user not in values.members(queue.get("acl_users", "")):
-        raise Said(server.user_refused.format(user=user, host=server.own_names[1]), 159)
+        raise Said(server.user_refused.format(f"{user}@{server.own_names[1]}", name), 159)
 
 
 def listed(server, job):

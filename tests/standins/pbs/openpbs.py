@@ -25,6 +25,7 @@ class OpenPbs(Server):
     version = "23.06.06"
     last_state = "Begun"
     job_slot = "{}/0"
+    no_queue = ("No default queue specified", 189)
     user_refused = "Unauthorized Request "
 
     def __init__(self, host, resolve):

@@ -23,7 +23,8 @@ class Torque(Server):
     version = "6.1.3.h5"
     last_state = "Complete"
     job_slot = "0/{}"
-    user_refused = "USER_REFUSED"
+    no_queue = ("submit error (No default queue specified MSG=requested queue not found)", 191)
+    user_refused = "submit error (Unauthorized Request  MSG=user ACL rejected the submitting user: user {}, queue {})"
     #: How long a new node refuses a change of state. A real server takes about 10 seconds.
     hold_seconds = 0.3
 
