@@ -110,9 +110,10 @@ class Client:
             return {"": {**attributes, SERVER_NAME: name}}
         raise HpcError("qstat -Bf printed no server.")
 
-    def jobs(self, ids: Sequence[str]) -> Objects:
-        """Those of the jobs that have not ended."""
-        output = self.run("qstat", "-f", "-1" if self.flavor == TORQUE else "-w", *ids)
+    def jobs(self, ids: Sequence[str], user: str = "") -> Objects:
+        """Those of the jobs that have not ended. On a submit host, root may not see another user's."""
+        argv = [os.path.join(self.binpath, "qstat"), "-f", "-1" if self.flavor == TORQUE else "-w", *ids]
+        output = run_as(user, argv, seconds=self.seconds)
         self._raise_if_down(output)
         return {name: job for name, job in parse_blocks(output.stdout, "Job Id: ").items() if job["job_state"] != "C"}
 
@@ -197,7 +198,7 @@ def run_as(
     user: str, argv: Sequence[str], stdin: str = "", directory: str = "/", seconds: float = 60
 ) -> commands.Output:
     """A home directory may be closed to root, so the user enters it."""
-    switch = [commands.find("runuser") or "runuser", "-u", user, "--"] if os.geteuid() == 0 else []
+    switch = [commands.find("runuser") or "runuser", "-u", user, "--"] if user and os.geteuid() == 0 else []
     return commands.run([*switch, "/bin/sh", "-c", 'cd "$0"; exec "$@"', directory, *argv], stdin, seconds=seconds)
 
 

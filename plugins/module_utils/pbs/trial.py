@@ -124,6 +124,13 @@ def blamed(before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequenc
     return [each for each in after if each.is_bad and is_blamed(each)]
 
 
+def purge(client: Client) -> None:
+    """A submit host may not purge its trial jobs, and while Torque keeps them they block a queue's deletion."""
+    ids = client.select("-N", NAME, "-s", "C") if client.flavor == TORQUE else []
+    if ids:
+        client.run("qdel", "-p", *ids)
+
+
 def _queue(state: State) -> Optional[List[str]]:
     """qsub's options for a queue that takes jobs, if there is one."""
     default = state["server"][""].get("default_queue", "")
@@ -161,7 +168,7 @@ class Trial:
         refusal = self._submit(job, [*queue, "-a", later])
         if refusal:
             return [refusal]
-        held = next(iter(self.client.jobs([job.id]).values()), None)
+        held = next(iter(self.client.jobs([job.id], self.user).values()), None)
         self._delete([job.id])
         words = "qsub printed an id, but the server has no such job" if held is None else _why_stuck(held)
         return [Outcome("", FAILED if words else WAITED, self.user, words)]
@@ -183,13 +190,16 @@ class Trial:
             while any(ended[job.node] is None for job in jobs):
                 time.sleep(POLL_SECONDS)
                 waiting = [job for job in jobs if ended[job.node] is None]
-                now = {name.partition(".")[0]: each for name, each in self.client.jobs([j.id for j in waiting]).items()}
+                now = {
+                    name.partition(".")[0]: each
+                    for name, each in self.client.jobs([j.id for j in waiting], self.user).items()
+                }
                 for job in waiting:
                     held = now.get(job.id.partition(".")[0])
                     patience = SCHEDULER_SECONDS if is_scheduled and not known.get(job.node, Mom("", {})).is_held else 0
                     ended[job.node] = self._follow(job, held, patience) if held else self._collect(job, log, start)
         finally:
-            self._delete([job.id for job in jobs if job.id and job.state != "ended"])
+            self._delete([job.id for job in jobs if job.id and (self.is_torque or job.state != "ended")])
             run_as(self.user, ["rm", "-f", *(job.path for job in jobs)])
         return [each for each in ended.values() if each]
 
@@ -260,7 +270,7 @@ class Trial:
         return Outcome(job.node, FAILED, self.user, words + _STATUS.get("".join(status), ""))
 
     def _delete(self, ids: Sequence[str]) -> None:
-        """Torque keeps a deleted job, which blocks its queue's deletion, unless a manager purges it."""
+        """Torque keeps a job that is over, which blocks its queue's deletion, unless a manager purges it."""
         if ids:
             run_as(self.user, [os.path.join(self.client.binpath, "qdel"), *ids])
             self.client.run("qdel", *(["-p"] if self.is_torque else ["-W", "force"]), *ids)

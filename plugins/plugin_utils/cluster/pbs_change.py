@@ -85,6 +85,9 @@ class PbsChange(Change[PbsCluster]):
         )
 
     def prepare(self, former: Json) -> Steps[Json]:
+        proven = [host for host in self._bystanders() if not host.facts("pbsclient")["unproven"]]
+        answers = {} if former else (yield from self._submit("before", proven))
+        submitted = {name: answer.get("tried", []) for name, answer in answers.items()}
         notes: Json = dict(former.get("servers", {}))
         for name in (name for name in self._busy_servers() if name not in notes and self.states[name]):
             prefer = [
@@ -94,9 +97,6 @@ class PbsChange(Change[PbsCluster]):
             self.summary.add("refused", name, *([answer["error"]] if "error" in answer else []))
             takers = hostlist.compress(self.survey.known(name).difference(self.states[name]["out"]))
             notes[name] = {"takers": takers, "tried": answer.get("tried", []), "before": answer.get("before")}
-        proven = [host for host in self._bystanders() if not host.facts("pbsclient")["unproven"]]
-        answers = {} if former else (yield from self._submit("before", proven))
-        submitted = {name: answer.get("tried", []) for name, answer in answers.items()}
         return {"servers": notes, "submitted": former.get("submitted", submitted)}
 
     def _submit(self, stage: str, hosts: Sequence[Host]) -> Steps[Dict[str, Json]]:

@@ -78,7 +78,7 @@ def test_a_hook_that_stops_qsub_takes_the_schedulers_settings_back_with_it(openp
         "sched_config": {"by_queue": False},
         "hooks": {"h": {"events": "queuejob"}},
     }
-    shown = f"qmgr -c 'list sched default' | grep -v state; qmgr -c 'list hook'; cat {openpbs.spool}/sched_priv/sched_config"
+    shown = "qmgr -c 'list sched default' | grep -v state; qmgr -c 'list hook'; cat /var/spool/pbs/sched_priv/*config"
     before = openpbs.sh(shown)
     wrong = {**right, "hooks": {"h": {"events": "queuejob", "content": "import no_such_module"}}}
     assert "filter hook 'h'" in role(openpbs, wrong, fails=True).output

@@ -184,8 +184,10 @@ class Call:
             job["state"] = "Q" if job["holds"] == "n" else "H"
 
     def qselect(self, arguments):
-        states = dict(getopt.getopt(arguments, "s:")[0]).get("-s", "HQRW")
-        self.out += [job_id + "\n" for job_id, job in self.server.jobs.items() if job["state"] in states]
+        options = dict(getopt.getopt(arguments, "N:s:")[0])
+        for job_id, job in self.server.jobs.items():
+            if job["state"] in options.get("-s", job["state"]) and job["name"] == options.get("-N", job["name"]):
+                self.out.append(job_id + "\n")
 
     def qdel(self, arguments):
         """Torque keeps a deleted job, and so its queue, unless the job is purged with -p."""
@@ -197,6 +199,8 @@ class Call:
 
     def _jobs(self, names, with_history):
         known = {**self.server.jobs, **(self.server.history if with_history or self.torque else {})}
+        if self.host != self.server.host and self.server.settings.get("query_other_jobs") != "True":
+            known = {name: job for name, job in known.items() if job["user"] == self.user}
         for name in known.keys() & set(names or known):
             self._block(f"Job Id: {name}", "    ", jobs.listed(self.server, known[name]))
         return 153 if set(names) - known.keys() else 0

@@ -60,6 +60,7 @@ def _run(client: Client, request: Json, nodes: Sequence[str]) -> List[Outcome]:
 def prepare(request: Json) -> Json:
     """Run the trial on the cluster as it is."""
     client = connect(request["client"])
+    trial.purge(client)
     tried = _run(client, request, trial.sample(_moms(client).values(), request["prefer"]))
     return {"tried": tried, "before": aftermath.snapshot(client)}
 

@@ -14,7 +14,7 @@
 - name: Work on the head
   hosts: head
   gather_facts: false
-  roles: [batchyard.hpc.slurmctld]
+  roles: [batchyard.hpc.slurmctld, batchyard.hpc.pbsserver]
   tasks:
     - name: Ask which Python runs the modules
       ansible.builtin.setup:
@@ -70,3 +70,43 @@
     - name: Declare an OpenPBS resource
       batchyard.hpc.pbs_resource:
         resources: {ngpus: {type: long, flag: nh}}
+
+    - name: Use OpenPBS's other modules
+      module_defaults:
+        group/batchyard.hpc.pbs: {flavor: openpbs}
+      block:
+        - name: Make the node's own MoM a node
+          batchyard.hpc.pbs_node:
+            name: n1
+
+        - name: Declare a queue
+          batchyard.hpc.pbs_queue:
+            name: spare
+
+        - name: Set an attribute
+          batchyard.hpc.pbs_server_attr:
+            attributes: {comment: beside Slurm}
+
+        - name: Set the scheduler up
+          batchyard.hpc.pbs_sched:
+            attributes: {preempt_order: R}
+            resources: [ngpus]
+
+        - name: Add a hook
+          batchyard.hpc.pbs_hook:
+            hooks: {rules: {events: queuejob, content: "import pbs"}}
+
+    - name: Run the MoM, and let users submit
+      ansible.builtin.include_role:
+        name: "batchyard.hpc.{{ item }}"
+      loop: [pbsmom, pbsclient]
+      vars:
+        pbsmom_epilogue: "#!/bin/sh"
+
+    - name: Find nothing to undo
+      batchyard.hpc.pbs_restore:
+        part_of: no run
+
+    - name: Ask the server as the playbooks do
+      batchyard.hpc.pbs_step:
+        request: {phase: ask, client: {binpath: null, flavor: auto, timeout: 60}}

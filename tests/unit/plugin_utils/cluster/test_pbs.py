@@ -80,7 +80,7 @@ def everything():
 
 
 APPLIED = [
-    *("prepare", "before login", "server pbs1", "hold", "scripts n1", "try", "scripts n2,n3", "scripts n4"),
+    *("before login", "prepare", "server pbs1", "hold", "scripts n1", "try", "scripts n2,n3", "scripts n4"),
     *("moms n1", "try", "moms n2,n3", "moms n4", "prove", "submit login"),
 ]
 
