@@ -3,6 +3,7 @@
 """What a faulty hook or prologue does to a cluster, and taking it back does not mend: closed nodes and held jobs."""
 
 import re
+import time
 from typing import Any, Dict, List, Sequence
 
 from .. import hostlist
@@ -18,11 +19,16 @@ from .transaction import Transaction
 Json = Dict[str, Any]
 #: The bit of log_events with which the server logs who changes a node.
 ADMIN_EVENTS = 4
+#: After a killed run, the log of an operator's request may be gone.
+RECENT_SECONDS = 3600
 
 
-def snapshot(client: Client) -> Json:
+def snapshot(client: Client, hooks_change: bool) -> Json:
+    """Unless hooks change, a node that one closes has a fault of its own."""
     nodes = client.state()["node"]
     return {
+        "hooks_change": hooks_change,
+        "at": time.time(),
         "offline": [name for name, node in nodes.items() if is_offline(node["state"]) and not moms.is_held(node)],
         "held": client.select("-s", "H") if client.flavor == OPENPBS else [],
         "log": logs.mark(f"{home.locate(client)}/server_logs"),
@@ -31,12 +37,13 @@ def snapshot(client: Client) -> Json:
 
 def closed(client: Client, before: Json) -> Objects:
     """The nodes that hooks have taken offline since. An operator's request is in the server's log."""
-    if client.flavor != OPENPBS:
+    if not before.get("hooks_change"):
         return {}
     state, known = client.state(), set(before["offline"])
     new = {k: v for k, v in state["node"].items() if is_offline(v["state"]) and k not in known and not moms.is_held(v)}
     log = "\n".join(logs.since(f"{home.locate(client)}/server_logs", before["log"])) if new else ""
-    is_logged = log and int(state["server"][""].get("log_events", "0")) & ADMIN_EVENTS
+    is_whole = 0 < len(log) < logs.MOST_BYTES // 2 and time.time() - before["at"] < RECENT_SECONDS
+    is_logged = is_whole and int(state["server"][""].get("log_events", "0")) & ADMIN_EVENTS
     asked = set(map(hostlist.short_name, re.findall(r"(?m)^Node;([^;]+);attributes set:.* at request of", log)))
     return {
         name: node

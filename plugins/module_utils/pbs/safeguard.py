@@ -10,18 +10,20 @@ from . import aftermath, moms, trial
 from .client import Client
 from .trial import Outcome, Settings, Trial
 
+Settle = Callable[[List[str]], object]
 ADVICE = "If that is meant, give the trial what the new rules ask for, in pbs_trial_user or pbs_trial_options"
 
 
 def around(
-    plan: Plan, client: Client, settings: Optional[Settings], runs: bool, settle: Callable[[List[str]], object] = list
+    plan: Plan, client: Client, settings: Optional[Settings], runs: bool, settle: Optional[Settle] = None
 ) -> None:
     """Call it once the plan has its steps. Unless the job ``runs``, it is only submitted.
 
-    ``settle`` waits until the change has reached the given MoMs.
+    ``settle`` is for hooks, and waits until they have reached the given MoMs.
     """
     if settings is None:
         return
+    wait: Settle = settle or list
     before: List[Outcome] = []
     nodes: List[str] = []
     was: aftermath.Json = {}
@@ -30,10 +32,10 @@ def around(
         if client.answers():
             nodes.extend(trial.sample(moms.of(client.state()["node"]).values()) if runs else [])
             before.extend(Trial(client, settings).run(nodes))
-            was.update(aftermath.snapshot(client) if runs else {})
+            was.update(aftermath.snapshot(client, bool(settle)) if runs else {})
 
     def prove() -> None:
-        settle(nodes)
+        wait(nodes)
         after = Trial(client, settings).run(nodes) if before else []
         closed = aftermath.closed(client, was) if was else {}
         for name, node in closed.items():
@@ -45,7 +47,7 @@ def around(
 
     def mend() -> None:
         if was:
-            settle(nodes)
+            wait(nodes)
             plan.mended += aftermath.mend(client, was)
 
     plan.steps.insert(0, Step("try a job before the change", begin, quiet=True))

@@ -93,7 +93,9 @@ class PbsChange(Change[PbsCluster]):
             prefer = [
                 host.node for host in self._of(name, [*(hosts[0] for hosts in self.groups), *self.hosts.values()])
             ]
-            answer = yield Question(PBS.name, {"phase": "prepare", "trial": self.trial, "prefer": prefer}, name)
+            hooks_change = name in self.hosts and bool(self.hosts[name].changing(["pbsserver_hooks"]))
+            request = {"phase": "prepare", "trial": self.trial, "prefer": prefer, "hooks_change": hooks_change}
+            answer = yield Question(PBS.name, request, name)
             self.summary.add("refused", name, *([answer["error"]] if "error" in answer else []))
             takers = hostlist.compress(self.survey.known(name).difference(self.states[name]["out"]))
             notes[name] = {"takers": takers, "tried": answer.get("tried", []), "before": answer.get("before")}

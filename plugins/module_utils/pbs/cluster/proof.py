@@ -62,7 +62,7 @@ def prepare(request: Json) -> Json:
     client = connect(request["client"])
     trial.purge(client)
     tried = _run(client, request, trial.sample(_moms(client).values(), request["prefer"]))
-    return {"tried": tried, "before": aftermath.snapshot(client)}
+    return {"tried": tried, "before": aftermath.snapshot(client, request.get("hooks_change", False))}
 
 
 def submit(request: Json) -> Json:
