@@ -9,6 +9,11 @@ slurmd:
 pbsserver:
   hosts:
     pbs1:
+# PBS's compute nodes and submit hosts.
+pbsmom:
+  hosts: {}
+pbsclient:
+  hosts: {}
 amd_gpu:
   hosts:
     gpu1:
