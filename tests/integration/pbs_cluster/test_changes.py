@@ -10,7 +10,7 @@ from tests.hosts.pbs_cluster import merged
 from tests.integration.pbs_cluster.cases import RIGHT, WRONG
 
 pytestmark = pytest.mark.hosts
-QUICK = {"prologue that ends jobs", "hook that closes nodes", "environment"}
+QUICK = {"hook that closes nodes"}
 LONG_JOB = "until [ -e /var/tmp/end-$PBS_JOBID ]; do sleep 1; done; exit 7"
 
 
@@ -122,6 +122,7 @@ def test_a_users_job_that_a_hook_has_held_is_released_and_named(clusters, flavor
     wait_for(lambda: cluster.job(job).get("exit_status") == "0", "that job to run")
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("flavor", _flavors())
 def test_the_job_ends_with_its_own_status_and_then_nothing_is_pending(clusters, flavor):
     cluster = clusters(flavor)
