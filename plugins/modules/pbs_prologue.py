@@ -51,7 +51,13 @@ EXAMPLES = r"""
     absent_scripts: [epilogue]
 """
 
-RETURN = r""" # """
+RETURN = r"""
+changes:
+  description: A phrase for each script that differs.
+  returned: success
+  type: list
+  elements: str
+"""
 
 from ..module_utils import entry
 from ..module_utils.pbs import prologue

@@ -27,7 +27,7 @@ pbsserver_service: ""
 pbsserver_scheduler_service: ""
 pbsserver_wait: 300
 pbsserver_timeout: 60
-pbs_trial: true
-pbs_trial_user: ""
-pbs_trial_options: []
-pbs_trial_timeout: 120
+pbs_trial: true  # noqa: var-naming[no-role-prefix]
+pbs_trial_user: ""  # noqa: var-naming[no-role-prefix]
+pbs_trial_options: []  # noqa: var-naming[no-role-prefix]
+pbs_trial_timeout: 120  # noqa: var-naming[no-role-prefix]
