@@ -14,7 +14,9 @@ from tools import catalog
 from tools.catalog import PREFIX
 
 RULES = ("mutually_exclusive", "required_by", "required_if", "required_one_of", "required_together")
-OUR_VARIABLE = re.compile(r"(slurm|slurmd|slurmctld|munge|pbsserver|pbsmom|pbsclient|amd|batchyard|drift|validate|op)_\w+")
+OUR_VARIABLE = re.compile(
+    r"(slurm|slurmd|slurmctld|munge|pbsserver|pbsmom|pbsclient|amd|batchyard|drift|validate|op)_\w+"
+)
 
 
 class Loader(yaml.SafeLoader):

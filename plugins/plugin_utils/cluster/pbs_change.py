@@ -175,8 +175,7 @@ class PbsChange(Change[PbsCluster]):
         if result.get("restarted") or result.get("started"):
             self.restarted.add(surveyed.node)
             self.new.update([surveyed.node] if result["started"] or surveyed.facts("pbsmom").get("moves") else [])
-        for part in host.parts.values():
-            self.summary.add("proof", host.name, *part.get("result", {}).get("trial", []))
+        self.summary.add("proof", host.name, *host.parts.get("pbsclient", {}).get("result", {}).get("trial", []))
         self.pending.update({host.name: list(filter(None, [result.get("pending")]))} if result else {})
         return super().heard(host)
 
@@ -216,12 +215,7 @@ class PbsChange(Change[PbsCluster]):
             )
             is_untried = self.hosts[name].facts("pbsclient")["unproven"]
             blamed = tried if is_untried and answer.get("shut_out") else trial.blamed(before, tried)
-            self._take_trials(
-                [each._replace(node=name) for each in blamed],
-                [each._replace(node=name) for each in tried],
-                "failures",
-                "from there, ",
-            )
+            self._take_trials(blamed, tried, "failures", "", name)
             self.summary.add("failures", name, *filter(None, [answer.get("error")]))
             self.summary.add("unreachable", name, *filter(None, [answer.get("lost")]))
 
@@ -233,24 +227,24 @@ class PbsChange(Change[PbsCluster]):
         self.summary.rows[on_failure] += [(node or server, words) for node, words in answer["problems"]]
         self.summary.add("warnings", server, *(f"The undo {each}" for each in answer["mended"]))
         blamed, tried = ([Outcome(*row) for row in answer[key]] for key in ("blamed", "tried"))
-        self._take_trials(blamed, tried, on_failure, lead)
+        self._take_trials(blamed, tried, on_failure, lead, server)
         if not (tried or answer["problems"] or lead):
             why = "no queue is enabled" if self.trial else "pbs_trial is false"
             self.summary.add("proof", server, f"no node has left service. No trial job ran, as {why}")
 
-    def _take_trials(self, blamed: Sequence[Outcome], tried: Sequence[Outcome], on_failure: str, lead: str) -> None:
+    def _take_trials(
+        self, blamed: Sequence[Outcome], tried: Sequence[Outcome], on_failure: str, lead: str, host: str
+    ) -> None:
+        """A job that was only submitted is told of the ``host`` where that was."""
         for each in tried:
             if each in blamed:
-                advice = (
-                    f"\n{safeguard.ADVICE}" if each.result == trial.TURNED_AWAY and "server's" not in each.words else ""
-                )
-                self.summary.add(on_failure, each.node, f"{each}{advice}")
+                is_rule = each.result == trial.TURNED_AWAY and "server's" not in each.words
+                kind, words = on_failure, f"{each}\n{safeguard.ADVICE}" if is_rule else str(each)
             elif each.is_bad:
-                self.summary.add(
-                    "proof", each.node, f"none, as {each}. The change is not the cause; see pbs_trial_user"
-                )
+                kind, words = "proof", f"none, as {each}. The change is not the cause; see pbs_trial_user"
             else:
-                self.summary.add("proof", each.node, f"{lead}{each}")
+                kind, words = "proof", f"{lead}{each}"
+            self.summary.add(kind, each.node or host, words)
 
     def take_back(self, touched: Mapping[str, Host]) -> Steps[None]:
         parts: Dict[str, Dict[str, Json]] = {name: {part.name: {} for part in PBS.parts[::-1]} for name in touched}
