@@ -49,13 +49,15 @@ options:
   description: The options for M(batchyard.hpc.pbs_service) that were given, by the variables or in a Quattor tree.
   returned: success
   type: dict
+run:
+  description: (internal) An id under which the role's modules keep one restore point.
+  returned: success
+  type: str
 stages:
   description: What differs, as input for the other modules, for each stage of the role that has something to do.
   returned: success
   type: dict
 """
-
-from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import entry
 from ..module_utils.pbs import inspection
@@ -68,7 +70,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    entry.execute(AnsibleModule(ARGUMENTS, supports_check_mode=True), inspection.validate, read_only=True)
+    entry.execute(entry.DiscreetModule(ARGUMENTS), inspection.validate, read_only=True)
 
 
 if __name__ == "__main__":
