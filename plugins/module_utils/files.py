@@ -15,6 +15,7 @@ FILE, DIRECTORY, LINK, OTHER = "file", "directory", "link", "special file"
 DIFF_BYTES = 100 * 1024
 # Dot-named, so that no Slurm pattern, systemd or udev picks it up. Fixed, so that the next run reuses a leftover.
 TEMPORARY = ".batchyard-new"
+LABEL = "security.selinux"
 
 #: Turns a file's text into what a diff may show of it.
 Mask = Callable[[str], str]
@@ -79,11 +80,19 @@ def _replace(path: str, entry: Entry) -> None:
                 handle.flush()
                 os.fsync(handle.fileno())
         _set_access(temporary, entry)
+        _keep_label(path, temporary)
         os.rename(temporary, path)
     except OSError:
         with contextlib.suppress(OSError):
             put(temporary, None)
         raise
+
+
+def _keep_label(path: str, temporary: str) -> None:
+    """A new file takes its SELinux type from its directory, and the one that it replaces may have had its own."""
+    with contextlib.suppress(OSError):
+        if stat.S_ISREG(os.lstat(path).st_mode) and stat.S_ISREG(os.lstat(temporary).st_mode):
+            os.setxattr(temporary, LABEL, os.getxattr(path, LABEL))
 
 
 def _set_access(path: str, entry: Entry) -> None:
