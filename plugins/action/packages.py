@@ -6,7 +6,13 @@ from typing import Any, Dict, Optional
 
 from ..plugin_utils import packages
 
-ARGUMENTS = {**packages.ARGUMENTS, "state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
+ARGUMENTS = {
+    **packages.ARGUMENTS,
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "prefix": {"type": "str"},
+    "user_id": {"type": "int"},
+    "config": {"type": "dict"},
+}
 
 
 class ActionModule(packages.Action):
@@ -14,7 +20,7 @@ class ActionModule(packages.Action):
         given, found = self.look(ARGUMENTS, task_vars)
         wanted = given["state"] == "present"
         names = found["missing"] if wanted else [name.partition("=")[0] for name in found["installed"]]
-        changes = [f"package {name} is {'missing' if wanted else 'not wanted'}" for name in names]
+        changes = [packages.phrase(name) if wanted else f"package {name} is not wanted" for name in names]
         if not names or self._task.check_mode:  # apt cannot preview on a bare host.
             return {"changed": bool(names), "changes": changes}
         done = self.change(found["manager"], names, given["state"], task_vars)

@@ -7,6 +7,7 @@ short_description: (internal) Install or remove a role's packages
 version_added: 1.1.0
 description:
   - Needs no facts, and spares a converged host the package manager's start-up. No daemon starts with its package.
+  - A Slurm that the host has is never replaced. What that lacks is installed under the names of its own build.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change
 options:
@@ -29,6 +30,15 @@ options:
     type: str
     choices: [present, absent]
     default: present
+  prefix:
+    description: Where the site's own Slurm is. With one, none of Slurm's packages is installed.
+    type: str
+  user_id:
+    description: The id of Slurm's user and its group, which are made if the user is not there.
+    type: int
+  config:
+    description: The settings of slurm.conf, which name that user.
+    type: dict
 """
 
 EXAMPLES = r"""
