@@ -6,7 +6,8 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Tuple
 
 #: The options that make Slurm's files, and the variables that all of Slurm's roles share for them.
 _SITE = ("manage_config", "enable_configless", "config", "nodes", "partitions", "gres", "cgroup", "files")
-SLURM_SITE = {"path": "slurm_conf_path", **{option: f"slurm_{option}" for option in _SITE}}
+_SITE_TOO = ("prefix", "user_id", "key", "key_force")
+SLURM_SITE = {"path": "slurm_conf_path", **{option: f"slurm_{option}" for option in _SITE + _SITE_TOO}}
 
 
 class Role(NamedTuple):
@@ -45,7 +46,7 @@ _ROWS = (
         "slurmctld",
         needs_munge=True,
         other_prefixes=("slurm_",),
-        variables=SLURM_SITE,
+        variables={**SLURM_SITE, "jwt_key": "slurm_jwt_key"},
         checks=("slurm_files", "slurmctld_scripts", "slurmctld"),
         only_a_host="what its Slurm version accepts, plugins, included files, users, and whether a change is safe now",
         packages={"debian": ("slurmctld", "slurm-client"), "redhat": ("slurm", "slurm-slurmctld")},
@@ -60,6 +61,17 @@ _ROWS = (
         checks=("slurm_files", "slurmd_scripts", "slurmd"),
         only_a_host="node names and hardware, the scripts' interpreters, systemd's limits, and whether jobs run",
         packages={"debian": ("slurmd", "slurm-client"), "redhat": ("slurm", "slurm-slurmd")},
+    ),
+    Role(
+        "slurm_login",
+        "slurm_login",
+        "sackd",
+        needs_munge=True,
+        other_prefixes=("slurm_",),
+        variables=SLURM_SITE,
+        checks=("slurm_files", "slurm_login"),
+        only_a_host="its plugins, sackd, and whether the controller accepts its commands",
+        packages={"debian": ("slurm-client",), "redhat": ("slurm",)},
     ),
     Role(
         "pbsserver",
