@@ -16,11 +16,13 @@ options:
         C(NodeSet), C(Prolog)...) and is joined with commas elsewhere. A mapping becomes C(flag,name=value).
     type: dict
   nodes:
-    description: One mapping for each C(NodeName) line. C(DEFAULT) may repeat. At most 100,000 nodes.
+    description: One mapping for each C(NodeName) line, or for an C(Include) among them. C(DEFAULT) may repeat. At most
+      100,000 nodes.
     type: list
     elements: raw
   partitions:
-    description: One mapping for each C(PartitionName) line. Times must be quoted, as in V("48:00:00").
+    description: One mapping for each C(PartitionName) line, or for an C(Include) among them. Times must be quoted, as
+      in V("48:00:00").
     type: list
     elements: raw
   gres:
@@ -32,9 +34,14 @@ options:
     type: dict
   files:
     description:
-      - The text of further files beside slurm.conf, by name. Null removes one.
-      - The names are C(topology.conf), and C(job_submit.lua), which only a controller gets.
+      - Further files, by their names below slurm.conf's directory, such as C(topology.conf), C(job_submit.lua) or one
+        that is included. Each goes to the hosts that read it.
+      - A value is the text, or null to remove the file, or a mapping. That has C(src), a file on the control node, or
+        C(content), and may have C(mode) and C(secret), which keeps the text out of diffs and messages.
     type: dict
+  prefix:
+    description: Where Slurm is installed, as in C(/opt/slurm). By default, where its systemd units start it from.
+    type: path
 """
 
     SERVICE = r"""
@@ -47,6 +54,13 @@ options:
     description: Add C(enable_configless) to SlurmctldParameters.
     type: bool
     default: true
+  key:
+    description: The key of C(auth/slurm) in base64, for C(slurm.key). If not given, the host's is left alone.
+    type: str
+  key_force:
+    description: Replace a different key even while the daemon uses it. Without this, check mode only warns.
+    type: bool
+    default: false
   wait:
     description: Seconds that the daemon has to answer after a start.
     type: int

@@ -38,6 +38,12 @@ for name in os.listdir("."):
     except (SyntaxError, ValueError, TypeError) as error:
         sys.stdout.write("%s\\0line %s: %s\\0" % (name, getattr(error, "lineno", 1), getattr(error, "msg", error)))
 """
+#: What a directory of scripts may hold beside them.
+NOT_A_SCRIPT = re.compile(
+    r"\..*|#.*#|readme([._-].*)?|thumbs\.db|desktop\.ini"
+    r"|.*(~|\.(md|rst|bak|old|orig|rej|save|sw[op]|tmp|rpm(new|save|orig)|(dpkg|ucf)-[a-z]+))",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Shebang(NamedTuple):

@@ -19,7 +19,7 @@ options:
     type: str
   force:
     description:
-      - Replace a different key even while slurmctld or slurmd runs on the host.
+      - Replace a different key even while a daemon of Slurm's runs on the host, or a login node's commands work.
       - Without it that is refused, since it cuts the host off from all that keep the old key. Check mode only warns.
     type: bool
     default: false

@@ -17,6 +17,10 @@ extends_documentation_fragment:
   - batchyard.hpc.slurm_conf
   - batchyard.hpc.slurm_conf.service
 options:
+  jwt_key:
+    description: The key of C(auth/jwt) in base64. It goes where C(jwt_key) of AuthAltParameters says, or else to
+      C(jwt_hs256.key) in StateSaveLocation.
+    type: str
   scripts_on:
     description:
       - The hosts that already have the scripts that O(config) names, matched to nodes by their short names.

@@ -3,7 +3,6 @@
 """Reading slurm_script's sources on the control node."""
 
 import os
-import re
 from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from ansible.errors import AnsibleError
@@ -14,11 +13,6 @@ from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
 
 VAULT = b"$ANSIBLE_VAULT;"
-NOT_A_SCRIPT = re.compile(
-    r"\..*|#.*#|readme([._-].*)?|thumbs\.db|desktop\.ini"
-    r"|.*(~|\.(md|rst|bak|old|orig|rej|save|sw[op]|tmp|rpm(new|save|orig)|(dpkg|ucf)-[a-z]+))",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 def search_directories(loader: Any, search_path: Sequence[str], variables: Mapping[str, Any]) -> List[str]:
@@ -28,6 +22,29 @@ def search_directories(loader: Any, search_path: Sequence[str], variables: Mappi
     bases = [*search_path, loader.get_basedir(), variables.get("inventory_dir"), *beside]
     directories = [os.path.join(base, folder) for base in bases if base for folder in ("files", "")]
     return list(dict.fromkeys(map(os.path.abspath, directories)))
+
+
+def find(source: str, directories: Sequence[str]) -> Optional[str]:
+    candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in directories)
+    return next((os.path.normpath(path) for path in candidates if os.path.lexists(path)), None)
+
+
+def not_found(sources: Sequence[str], directories: Sequence[str]) -> str:
+    where = "" if all(map(os.path.isabs, sources)) else f"; looked in {', '.join(directories)}"
+    return f"found no {' or '.join(sources)} on the control node{where}"
+
+
+def read(path: str, loader: Any) -> Script:
+    with open(path, "rb") as handle:
+        content = handle.read()
+    if not content.startswith(VAULT):
+        return Script(scripts.clean(content))
+    plain = loader.get_real_file(path)
+    try:
+        with open(plain, "rb") as handle:
+            return Script(scripts.clean(handle.read()), secret=True)
+    finally:
+        loader.cleanup_tmp_file(plain)
 
 
 class SourceReader:
@@ -46,11 +63,9 @@ class SourceReader:
         if not declared.sources or self._full:
             return declared
         place = f"{declared.place}src"
-        found = [path for path in map(self._find, declared.sources) if path]
+        found = [path for path in (find(each, self._directories) for each in declared.sources) if path]
         if not found:
-            sought = ", ".join(self._directories)
-            where = "" if all(map(os.path.isabs, declared.sources)) else f"; looked in {sought}"
-            self._findings.fault(place, f"found no {' or '.join(declared.sources)} on the control node{where}")
+            self._findings.fault(place, not_found(declared.sources, self._directories))
         filled = declared._replace(scripts=dict(declared.scripts or {}), skipped=[])
         for source in found if declared.merge_sources and declared.is_pattern else found[:1]:
             try:
@@ -58,10 +73,6 @@ class SourceReader:
             except (OSError, AnsibleError) as error:
                 self._findings.fault(place, f"cannot read {source}: {error}")
         return filled
-
-    def _find(self, source: str) -> Optional[str]:
-        candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in self._directories)
-        return next((os.path.normpath(path) for path in candidates if os.path.lexists(path)), None)
 
     def _add_source(self, filled: ScriptSet, source: str, place: str) -> None:
         texts = filled.scripts if filled.scripts is not None else {}
@@ -73,7 +84,7 @@ class SourceReader:
         else:
             for name in sorted(os.listdir(source)):
                 path = os.path.join(source, name)
-                if NOT_A_SCRIPT.fullmatch(name) or not patterns.matches(pattern, name) or os.path.isdir(path):
+                if scripts.NOT_A_SCRIPT.fullmatch(name) or not patterns.matches(pattern, name) or os.path.isdir(path):
                     filled.skipped.append(path)
                 elif name not in texts and name not in filled.dropped and not self._full:
                     self._add_file(texts, name, path, place)
@@ -88,19 +99,7 @@ class SourceReader:
         self._size += os.path.getsize(path)
         self._full = not declaration.within_limits(self._count, self._size, place, self._findings)
         if not self._full:
-            texts[name] = self._read(path)
-
-    def _read(self, path: str) -> Script:
-        with open(path, "rb") as handle:
-            content = handle.read()
-        if not content.startswith(VAULT):
-            return Script(scripts.clean(content))
-        plain = self._loader.get_real_file(path)
-        try:
-            with open(plain, "rb") as handle:
-                return Script(scripts.clean(handle.read()), secret=True)
-        finally:
-            self._loader.cleanup_tmp_file(plain)
+            texts[name] = read(path, self._loader)
 
 
 def declare(options: Mapping[str, Any], loader: Any, directories: Sequence[str], findings: Findings) -> List[ScriptSet]:

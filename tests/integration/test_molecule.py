@@ -12,9 +12,11 @@ from tests.hosts.lab import REPOSITORY
 pytestmark = pytest.mark.hosts
 
 SCENARIOS = sorted(path.parent.name for path in REPOSITORY.glob("extensions/molecule/*/molecule.yml"))
+#: The tests of adopting cover this role in `make test`.
+SOAK = {"slurm_login": pytest.mark.soak}
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", [pytest.param(name, marks=SOAK.get(name, ())) for name in SCENARIOS])
 def test_scenario(scenario, tmp_path):
     commands = Path(sys.executable).parent
     env = {**os.environ, "PATH": f"{commands}:{os.environ['PATH']}", "ANSIBLE_HOME": str(tmp_path), "NO_COLOR": "1"}

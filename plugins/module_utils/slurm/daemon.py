@@ -109,10 +109,11 @@ def plan_way_to(plan: Plan, conf: str, findings: Findings) -> None:
         directory = os.path.dirname(directory)
 
 
-def facts(old: List[Line], new: List[Line], unit: Unit) -> Dict[str, Any]:
+def facts(old: List[Line], new: List[Line], unit: Unit, new_key: bool = False) -> Dict[str, Any]:
     """What a change to the whole cluster must know of a daemon."""
     changed, user, unknown = compare.changed_keys(old, new), setting(new, "slurmuser", "root"), Findings()
     uid = values.user_id(user, "", unknown)
+    changed |= {keys.NEW_KEY} if new_key else set()
     return {
         "running": unit.state.active,
         "configured": bool(old),

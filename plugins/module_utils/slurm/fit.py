@@ -12,8 +12,9 @@ from typing import Callable, Iterable, Iterator, List, NamedTuple, Optional, Tup
 
 from .. import values
 from ..errors import Finding, Findings
-from . import installed, needs, slurmd_options
-from .conf import gres, guards, includes, keys, nodes, rules, text
+from . import contents, installed, needs, slurmd_options
+from .conf import gres, guards, includes, keys, nodes, rules, table, text
+from .conf.beside import Content
 from .conf.declaration import Declaration
 from .conf.text import Line, setting
 from .needs import ANY, CONTROLLER, JOB, NODE
@@ -27,9 +28,14 @@ class Files(NamedTuple):
     gres: Optional[List[Line]]
     cgroup: List[Line]
     disk: needs.Disk
+    #: The files that the site declares.
+    declared: List[Content]
     #: This host, if it is a node that slurm.conf describes.
     node: Optional[nodes.Node] = None
 
+
+#: The settings for which Slurm's commands need something on their own host.
+CLIENT_KEYS = {"authtype", "clifilterparameters", "clifilterplugins", "hashplugin", "plugindir", "slurmuser", "tlstype"}
 
 Report = Callable[[str, str], None]
 Check = Tuple[Report, Callable[[Files], Iterable[Finding]]]
@@ -76,6 +82,22 @@ def check_node(
     _run(checks, before, after, findings)
 
 
+def check_client(site: Declaration, old: List[Line], lines: List[Line], fetched: str, findings: Findings) -> None:
+    """As ``check_controller``, for a login node. A configless one has its files beside ``fetched``."""
+
+    def own(files: Files) -> List[Line]:
+        return [line for line in files.lines if line.key in CLIENT_KEYS]
+
+    checks: List[Check] = [
+        (_plugin_report(findings), lambda files: needs.plugins(own(files), {ANY})),
+        (findings.warn, lambda files: needs.plugins(files.lines, {JOB})),
+        (findings.missing, lambda files: needs.second_files(own(files), {ANY}, files.disk, False, bool(fetched))),
+        (findings.missing, lambda files: _users(own(files), "root")),
+        *_of_texts(table.CLIENT, findings.fault, findings.missing, findings),
+    ]
+    _run(checks, *_files(site, old, lines, findings, fetched), findings)
+
+
 def check_any_host(site: Declaration, old: List[Line], lines: List[Line], findings: Findings) -> None:
     """For a slurm.conf that no daemon is told of. The file itself says what the host is."""
     version, (before, after) = installed.version(), map(_as_node, _files(site, old, lines, findings))
@@ -109,9 +131,12 @@ def _files(
         path, given = os.path.join(os.path.dirname(fetched or site.path), name), site.beside.get(name)
         held = includes.read_text(path)
         now = includes.follow(text.parse(held, path, Findings()), path, Findings())
-        now = gres.records(now) if name == "gres.conf" else now
+        now = text.records(now) if name == "gres.conf" else now
         if given and given.lines:
             return now, given.lines
+        if given and given.text:  # It has an Include.
+            new = includes.follow(text.parse(given.text, given.place, Findings()), path, Findings(), site.given)
+            return now, text.records(new) if name == "gres.conf" else new
         if fetched:
             return now, None
         return now, [] if given and held.startswith(text.HEADER) else now
@@ -119,10 +144,30 @@ def _files(
     (old_gres, new_gres), (old_cgroup, new_cgroup) = read("gres.conf"), read("cgroup.conf")
     planned = dict.fromkeys(findings.coming, True)
     planned.update({os.path.join(directory, name): bool(content.text) for name, content in site.beside.items()})
+    declared = [each for each in site.beside.values() if each.text and not each.lines]
+    held = [each._replace(text=_held_text(each.file.name, fetched, site.path)) for each in declared]
     return (
-        Files(old, old_gres, old_cgroup, needs.Disk(directory, {})),
-        Files(lines, new_gres, new_cgroup or [], needs.Disk(directory, planned)),
+        Files(old, old_gres, old_cgroup, needs.Disk(directory, {}), held),
+        Files(lines, new_gres, new_cgroup or [], needs.Disk(directory, planned), declared),
     )
+
+
+def _held_text(name: str, *confs: str) -> str:
+    texts = (includes.read_text(os.path.join(os.path.dirname(conf), name)) for conf in confs if conf)
+    return next(filter(None, texts), "")
+
+
+def _of_texts(who: int, fault: Report, lacking: Report, findings: Findings) -> List[Check]:
+    def each(check: Callable[[Content, Files], Iterable[Finding]]) -> Callable[[Files], Iterable[Finding]]:
+        return lambda files: [
+            found for content in files.declared if content.file.reach >= who for found in check(content, files)
+        ]
+
+    return [
+        (fault, each(lambda content, files: contents.faults(content, files.lines))),
+        (lacking, each(lambda content, files: contents.spank_plugins(content, files.lines, files.disk))),
+        (findings.warn, each(lambda content, _files: contents.spank_oddities(content))),
+    ]
 
 
 def _plugin_report(findings: Findings) -> Report:
@@ -154,6 +199,8 @@ def _of_controller(
         (missing, seconds),
         (missing if asleep else findings.warn, lambda files: needs.power_programs(files.lines, files.disk)),
         (findings.warn, lambda files: needs.programs(files.lines, CONTROLLER, files.disk)),
+        # slurmctld itself loads no SPANK plugin.
+        *_of_texts(table.CONTROLLER, fault, findings.warn, findings),
     ]
 
 
@@ -169,6 +216,7 @@ def _of_node(
         (_plugin_report(findings), lambda files: needs.plugins([*files.lines, *files.cgroup], who)),
         (missing, lambda files: needs.second_files(files.lines, who, files.disk, gives=False, fetches=fetches)),
         (findings.warn, lambda files: needs.programs(files.lines, NODE, files.disk)),
+        *_of_texts(table.NODE, fault, missing, findings),
     ]
 
 

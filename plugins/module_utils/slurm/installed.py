@@ -15,23 +15,38 @@ from .programs import find, run
 
 
 def version() -> Optional[Tuple[int, int]]:
-    """The installed Slurm's version, or None. The daemons, unlike the clients, tell it with no configuration."""
+    """The installed Slurm's version, or None. The clients, unlike the daemons, tell it only with a configuration."""
     for name in ("slurmd", "slurmctld", "scontrol"):
         program = find(name)
-        match = program and re.search(r"([0-9]+)\.([0-9]+)", commands.run([program, "-V"]).stdout)
+        match = program and re.search(r"([0-9]+)\.([0-9]+)", _version_text(program))
         if match:
             return int(match.group(1)), int(match.group(2))
     return None
 
 
-def parser_complaints(text: str) -> Optional[List[str]]:
-    """What Slurm's parser says against a slurm.conf with no Include, or None if Slurm is not installed."""
+def _version_text(program: str) -> str:
+    if not program.endswith("scontrol"):
+        return commands.run([program, "-V"]).stdout
+    with tempfile.NamedTemporaryFile("w", encoding="ascii") as conf:
+        conf.write("ClusterName=any\nSlurmctldHost=localhost\n")
+        conf.flush()
+        return run("scontrol", "-V", conf=conf.name).stdout
+
+
+def parser_complaints(text: str, conf: str) -> Optional[List[str]]:
+    """What Slurm's parser says against a slurm.conf with no Include, or None if Slurm is not installed.
+
+    ``conf`` is its path. Commands read files beside that, such as ca_cert.pem, before they do anything.
+    """
     if not find("scontrol"):
         return None
     with tempfile.TemporaryDirectory() as directory:
         path = os.path.join(directory, "slurm.conf")
         with open(path, "w", encoding="utf-8") as handle:
             handle.write(text)
+        for other in glob.glob(os.path.join(glob.escape(os.path.dirname(conf)), "*")):
+            with contextlib.suppress(FileExistsError):
+                os.symlink(other, os.path.join(directory, os.path.basename(other)))
         # Of the commands that need no controller, this one also builds the node table.
         output = run("scontrol", "show", "aliases", "any", conf=path, seconds=commands.DEFAULT_SECONDS)
     if output.rc == 0:
@@ -39,12 +54,28 @@ def parser_complaints(text: str) -> Optional[List[str]]:
     return [re.sub(r"^(\w+: )?(error|fatal): (_\w+: )?", "", line) for line in output.words.splitlines()]
 
 
+def prefix() -> str:
+    return os.path.dirname(os.path.dirname(os.path.realpath(find("scontrol") or "/usr/bin/scontrol")))
+
+
+def plugin_directories(plugin_dir: str) -> List[str]:
+    usual = [f"{prefix()}/{pattern}" for pattern in ("lib*/slurm", "lib/*/slurm", "lib/*/slurm-wlm")]
+    return [path for pattern in (plugin_dir.split(":") if plugin_dir else usual) for path in glob.glob(pattern)]
+
+
+def default_conf() -> str:
+    """Where this build seeks slurm.conf, or nothing if that cannot be told. No command prints it."""
+    libraries = [f"{directory}/libslurmfull.so" for directory in plugin_directories("")]
+    for library in filter(os.path.isfile, libraries):
+        with open(library, "rb") as handle:
+            paths = set(re.findall(rb"\0(/[!-~]{1,200}/slurm\.conf)(?=\0)", handle.read()))
+        return next((path.decode() for path in sorted(paths) if not path.startswith(b"/run/")), "")
+    return ""
+
+
 def plugins(plugin_dir: str) -> Dict[str, str]:
     """The path of each installed plugin, by a name such as ``select_linear``. Empty if none can be found."""
-    prefix = os.path.dirname(os.path.dirname(os.path.realpath(find("scontrol") or "/usr/bin/scontrol")))
-    usual = [f"{prefix}/lib*/slurm", f"{prefix}/lib/*/slurm", f"{prefix}/lib/*/slurm-wlm"]
-    directories = plugin_dir.split(":") if plugin_dir else usual
-    paths = [path for directory in reversed(directories) for path in glob.glob(f"{directory}/*_*.so")]
+    paths = [path for directory in plugin_directories(plugin_dir)[::-1] for path in glob.glob(f"{directory}/*_*.so")]
     return {os.path.basename(path)[: -len(".so")]: path for path in paths}
 
 

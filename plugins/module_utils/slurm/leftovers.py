@@ -19,21 +19,23 @@ _QUERIES = (("dpkg-query", "--show", "--showformat=${Conffiles}\\n"), ("rpm", "-
 _ALGORITHMS = {32: "md5", 64: "sha256"}
 
 
-def plan_leftovers(plan: Plan, path: str, fetched: str, set_aside: bool, findings: Findings) -> None:
-    for file in table.BESIDE:
+def plan_leftovers(
+    plan: Plan, path: str, fetched: str, set_aside: bool, findings: Findings, role: str = "slurmd"
+) -> None:
+    for file in (file for file in table.BESIDE if file.form):
         plan_removal(plan, os.path.join(os.path.dirname(path), file.name))
     current = files.read(path)
     if not (current and os.path.isfile(path)) or daemon.same_file(path, fetched) or plan_removal(plan, path):
         return
-    if set_aside or _is_the_packages(path, current.content):
+    if set_aside or is_the_packages(path, current.content):
         plan_copy(plan, path, current)
         files.plan_entry(plan, path, current, None, files.hide)
     else:
         phrase = f"commands on this node obey {path}, not the controller"
-        daemon.report_stale(plan, "configless", phrase, "remove that file, or set slurmd_set_aside_conf", findings)
+        daemon.report_stale(plan, "configless", phrase, f"remove that file, or set {role}_set_aside_conf", findings)
 
 
-def _is_the_packages(path: str, content: bytes) -> bool:
+def is_the_packages(path: str, content: bytes) -> bool:
     for name, *words in _QUERIES:
         program = commands.find(name)
         # A host in FIPS mode has no md5.

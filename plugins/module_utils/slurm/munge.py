@@ -2,7 +2,6 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """munge's key and daemon."""
 
-import base64
 import os
 from typing import Any, Dict, Mapping, Optional
 
@@ -13,6 +12,8 @@ from ..errors import Findings
 from ..systemd import systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
+from . import auth, installed, live, programs
+from .conf import includes, render
 
 ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **FOR_ROLE,
@@ -20,24 +21,18 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "force": {"type": "bool", "default": False},
 }
 KEY_PATH = "/etc/munge/munge.key"
-#: munged sets only the lower bound. mungekey stops at 1,024 bytes, but keys made with dd are often longer.
-SHORTEST_KEY, LONGEST_KEY = 32, 65_536
 
 
 def declare(params: Mapping[str, Any], findings: Findings) -> Optional[bytes]:
     """The key's bytes, or None if none is given. No message shows any part of it."""
-    compact = "".join(values.clean_text(str(params["key"] or "")).split())
-    if not compact:
+    if not values.clean_text(str(params["key"] or "")).strip():
         findings.warn("key", "none is given, so each host keeps its own; Slurm works only if they are all the same")
-        return None
-    try:
-        key = base64.b64decode(compact, validate=True)
-    except ValueError:
-        findings.fault("key", "is not base64; `base64 -w0 /etc/munge/munge.key` prints a key in that form")
-        return None
-    if not SHORTEST_KEY <= len(key) <= LONGEST_KEY:
-        findings.fault("key", f"decodes to {len(key)} bytes, and a key has {SHORTEST_KEY} to {LONGEST_KEY:,}")
-    return key
+    return auth.decode(params["key"], "key", KEY_PATH, findings)
+
+
+def is_wanted(key: Any, config: Any) -> bool:
+    """Whether the playbooks give a host munge. ``config`` is its ``slurm_config``."""
+    return bool(key) or not isinstance(config, Mapping) or auth.uses_munge(render.settings(config, "", Findings()))
 
 
 def plan(params: Params, findings: Findings) -> Plan:
@@ -62,13 +57,22 @@ def plan(params: Params, findings: Findings) -> Plan:
 def _guard_key_in_use(findings: Findings) -> None:
     """No host can tell a planned new key from a wrong one. Check mode only warns, so that drift is reported."""
     daemons = [role.daemon for role in roles.ROLES.values() if role.needs_munge and role.daemon]
-    running = [name for name in daemons if systemctl.state(f"{name}.service").active]
+    states = {name: systemctl.state(f"{name}.service") for name in daemons}
+    running = [name for name in daemons if states[name].active]
+    # A login node may run no daemon at all.
+    if not (running or any(state.enabled for state in states.values())) and _commands_work():
+        running = ["Slurm"]
     if running:
         findings.missing(
             "munge_key",
             f"is not the key that {running[0]} is using here, and would cut this host off from all that keep that one."
             " Give the cluster's key. To change it on every host, or to fix this one, set munge_force",
         )
+
+
+def _commands_work() -> bool:
+    paths = filter(os.path.isfile, (installed.default_conf(), *programs.CONFIGURATIONS))
+    return any(live.settings(path, includes.load(path)) for path in list(paths)[:1])
 
 
 def _round_trip() -> Optional[str]:

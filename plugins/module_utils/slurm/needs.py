@@ -108,7 +108,7 @@ SECOND_FILES = (
         moved_by=("authaltparameters", "(?:jwt_key|jwks)=(/[^,]+)"),
         is_key=True,
     ),
-    Second("authtype", "slurm$", ("slurm.key", "slurm.jwks"), ANY, is_key=True),
+    *(Second(key, "slurm$", ("slurm.key", "slurm.jwks"), ANY, is_key=True) for key in ("authtype", "credtype")),
     Second("clifilterplugins", r"\blua\b", ("cli_filter.lua",), ANY, True, ("clifilterparameters", "lua_path=([^,]+)")),
     Second("topologyplugin", "tree|block|hypercube|ring|torus3d", ("topology.conf", "topology.yaml"), ANY, True),
     Second("acctgatherprofiletype", "hdf5|influxdb", ("acct_gather.conf",), ANY, True),
@@ -183,14 +183,20 @@ def second_files(lines: List[Line], who: Set[str], disk: Disk, gives: bool, fetc
         needed = (row.who in who or (sent and gives)) and not (sent and fetches)
         path = os.path.join(disk.directory, names[0]) if needed and names else ""
         if path and not any(map(disk.has, names)):
-            yield Finding(line.place, f"{line.value} needs {path}, which is not on this host")
+            yield Finding(line.place, f"{line.value} needs {path}, which is not on this host{_cure(row, path, disk)}")
         # Slurm lets all read a set of public keys.
-        elif path and row.is_key and "jwks=" not in setting(lines, row.moved_by[0]) and _is_open(path):
+        elif path and row.is_key and "jwks=" not in setting(lines, row.moved_by[0]) and _is_open(path, disk):
             yield Finding(line.place, f"{path} is open to all users, so Slurm would not start; run chmod o= on it")
 
 
-def _is_open(path: str) -> bool:
-    is_open = os.path.exists(path) and bool(os.stat(path).st_mode & stat.S_IRWXO)
+def _cure(row: Second, path: str, disk: Disk) -> str:
+    if row.is_key:
+        return "; give slurm_jwt_key" if row.who == CONTROLLER else "; give slurm_key"
+    return "; give it in slurm_files" if os.path.dirname(path) == disk.directory else ""
+
+
+def _is_open(path: str, disk: Disk) -> bool:
+    is_open = path not in disk.planned and os.path.exists(path) and bool(os.stat(path).st_mode & stat.S_IRWXO)
     return is_open and (installed.version() or (0, 0)) >= _PRIVATE_KEYS
 
 

@@ -2,18 +2,21 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Running Slurm's commands, and what they ask of the daemons."""
 
+import functools
 import os
 import re
 from typing import Dict, List, NamedTuple, Optional, Set
 
 from .. import commands
-from ..errors import HpcError
+from ..errors import Findings, HpcError
+from ..systemd import systemctl
 
 SECONDS = 30
 PING_SECONDS = 15
 RECONFIGURE_SECONDS = 120
 #: Sought after PATH, which under sudo may lack the place of a Slurm that the site built.
-DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin")
+DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin", "/opt/slurm/sbin")
+DAEMONS = ("slurmctld", "slurmd", "sackd", "slurmdbd")
 CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf")
 _UP = re.compile(r"at (\S+) is UP")
 _SCRIPT_SETTING = re.compile(r"^(?:Task)?(?:Pro|Epi)log(?:Slurmctld)?(?:\[\d+\])? *= (/.*)$", re.MULTILINE)
@@ -26,8 +29,27 @@ class Job(NamedTuple):
     nodes: str
 
 
+_given_prefix: List[str] = []
+
+
+def use_prefix(prefix: Optional[str], findings: Findings) -> None:
+    """Take Slurm's programs from under this prefix from now on."""
+    _given_prefix[:] = [prefix] if prefix else []
+    if prefix and prefix.startswith("/") and not os.path.isfile(f"{prefix}/bin/scontrol"):
+        findings.missing("prefix", f"there is no {os.path.join(prefix, 'bin/scontrol')} on this host")
+
+
+@functools.lru_cache(maxsize=None)
+def _prefixes_of_units() -> List[str]:
+    """Those of the daemons that systemd starts, unless they are the system's own."""
+    starts = systemctl.command_lines([f"{name}.service" for name in DAEMONS])
+    found = re.findall(rf"(?m)^(/\S+)/s?bin/(?:{'|'.join(DAEMONS)})\b", "\n".join(starts))
+    return [prefix for prefix in found if prefix != "/usr"]
+
+
 def find(name: str) -> Optional[str]:
-    return commands.find(name) or commands.find(name, DIRECTORIES)
+    own = [f"{prefix}/{folder}" for prefix in _given_prefix or _prefixes_of_units() for folder in ("bin", "sbin")]
+    return commands.find(name, own) or commands.find(name, DIRECTORIES)
 
 
 def program(name: str) -> str:

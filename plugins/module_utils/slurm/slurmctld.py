@@ -16,14 +16,18 @@ from ..runtime import Marker, wait_until
 from ..systemd import sections
 from ..systemd.restart import RELOAD, RESTART
 from ..systemd.unit import Unit
-from . import daemon, fit, installed, live, partitions, programs
+from . import auth, daemon, fit, installed, live, partitions, programs
 from .conf import compare, guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.judge import judge
 from .conf.plan import ConfChange, plan_files
 from .conf.text import Line, setting
 
-ARGUMENTS = {**SERVICE_ARGUMENTS, "scripts_on": {"type": "list", "elements": "str", "default": []}}
+ARGUMENTS = {
+    **SERVICE_ARGUMENTS,
+    "jwt_key": {"type": "str", "no_log": True},
+    "scripts_on": {"type": "list", "elements": "str", "default": []},
+}
 RECONFIGURE_OWED = Marker("reconfigure-slurmctld")
 BACKUP_START = ", which as a backup needs the primary's StateSaveLocation on a shared file system"
 SHARED_STATE = "All controllers must share that directory, or a backup takes over with no jobs"
@@ -34,6 +38,7 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
     """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
     site = site or declare_for_roles(params, findings)
     values.seconds(params, "wait", findings)
+    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
     if params["manage_config"]:
         _check_started_here(site.lines, findings)
         for line in includes.not_handed_out(site.lines) if params["enable_configless"] else []:
@@ -44,9 +49,12 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
 def plan(params: Params, findings: Findings) -> Plan:
     planned, site = Plan(), declare(params, findings)
     planned.facts["stale"] = []
+    programs.use_prefix(params["prefix"], findings)
     unit, path, managed = Unit(planned, "slurmctld", findings), site.path, params["manage_config"]
     change = plan_files(planned, site, findings) if managed else _site_written(path, findings)
     _check_started_here(change.new, findings)
+    own_keys = auth.declare(params, path, change.new, Findings())
+    auth.expect(own_keys, findings)
     fit.check_controller(site, change.old, change.new, findings)
     findings.refuse_if_faulty()
     uid = values.user_id(setting(change.new, "slurmuser", "root"), "slurm_config.SlurmUser", findings)
@@ -61,12 +69,26 @@ def plan(params: Params, findings: Findings) -> Plan:
     if managed:
         daemon.plan_way_to(planned, path, findings)
     _plan_directories(planned, change.new, uid, findings)
+    change = with_keys(change, auth.plan_keys(unit, own_keys, change.old, change.new, params["key_force"]))
     if _plan_log_file(unit, change, uid):
         change = change.at_least(RELOAD)
     unit.drop_in("batchyard", sections.render({"Service": daemon.RETRY}, "unit", findings))
     for harm in plan_delivery(planned, unit, path, change, params["wait"]):
         if not params["force"]:
             findings.fault(*harm)
+    _plan_standing(unit, path, change, held, managed)
+    return planned
+
+
+def with_keys(change: ConfChange, due: List[str]) -> ConfChange:
+    """``due`` has the options of the keys that slurmctld has yet to read."""
+    change = change._replace(changed_keys=change.changed_keys | {keys.NEW_KEY}) if "key" in due else change
+    return change.at_least(RESTART) if due else change
+
+
+def _plan_standing(unit: Unit, path: str, change: ConfChange, held: live.Settings, managed: bool) -> None:
+    """That the primary reads our file, and that a backup has the primary's state."""
+    planned, findings = unit.plan, unit.findings
     primary, state = _rank(change.new) == 0, setting(change.new, "statesavelocation", "/var/spool")
     if managed and primary and unit.online and (planned.result["restarted"] or not unit.state.active):
         planned.steps.append(Step(f"have slurmctld read {path}", partial(_read_back, path, change.new)))
@@ -74,8 +96,8 @@ def plan(params: Params, findings: Findings) -> Plan:
     shared = primary or has_state or os.path.exists(os.path.join(state, "heartbeat"))
     if not shared and (held or not findings.check_mode):
         findings.warn("slurm_config.StateSaveLocation", f"{state} lacks the primary's state here. {SHARED_STATE}")
-    planned.facts.update(daemon.facts(change.old, change.new, unit), primary=primary, has_state=has_state)
-    return planned
+    facts = daemon.facts(change.old, change.new, unit, keys.NEW_KEY in change.changed_keys)
+    planned.facts.update(facts, primary=primary, has_state=has_state)
 
 
 def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seconds: float) -> List[Finding]:

@@ -17,11 +17,12 @@ from ..errors import Findings, HpcError
 from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
-from . import daemon, fit, live, processes, programs, slurmd_options
-from .conf import guards, includes, nodes
+from . import auth, daemon, daemon_options, fit, installed, live, processes, programs, slurmd_options
+from .conf import guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.text import setting
-from .slurmd_conf import DROP_IN, FETCHED, NodeConf, plan_conf, spool_directory
+from .fetched import FETCHED
+from .slurmd_conf import DROP_IN, NodeConf, plan_conf, spool_directory
 
 ARGUMENTS = {
     **SERVICE_ARGUMENTS,
@@ -37,7 +38,7 @@ ARGUMENTS = {
 UNIT = "slurmd.service"
 # slurmd's own words for any of these causes are "failed to fetch remote configs".
 FIRST_START = (
-    ", which needs its controller to be up, to have the same munge key and time, and to have SlurmctldPort (6817 by"
+    ", which needs its controller to be up, to have the same key and time, and to have SlurmctldPort (6817 by"
     " default) open in any firewall"
 )
 
@@ -46,6 +47,7 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
     """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
     site = site or declare_for_roles(params, findings)
     values.seconds(params, "wait", findings)
+    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
     slurmd_options.check(params["options"] or "", (params["configless"] and params["conf_server"]) or "", findings)
     sections.render({"Service": params["limits"]}, "slurmd_limits", findings)
     is_whole = params["manage_config"] and not setting(site.lines, "include")
@@ -59,6 +61,7 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration] = No
 def plan(params: Params, findings: Findings) -> Plan:
     planned, site = Plan(), declare(params, findings)
     planned.facts["stale"] = []
+    programs.use_prefix(params["prefix"], findings)
     unit = Unit(planned, UNIT, findings)
     conf = plan_conf(unit, params, site)
     findings.refuse_if_faulty()
@@ -68,20 +71,26 @@ def plan(params: Params, findings: Findings) -> Plan:
             findings.fault(place, f"{harm}. Wait until they end, or set slurmd_force")
     _plan_directories(planned, params, conf, findings)
 
-    options_file = "/etc/default/slurmd" if os.path.exists("/etc/debian_version") else "/etc/sysconfig/slurmd"
-    old_text = includes.read_text(options_file)
-    server = params["conf_server"] or slurmd_options.default_server(conf.new) if params["configless"] else None
-    options = slurmd_options.wanted(old_text, (params["options"] or "").strip(), server)
-    new_text = slurmd_options.rewrite(old_text, options)
-    if new_text != old_text:
-        files.plan_path(planned, options_file, files.Entry(files.FILE, new_text.encode(), 0o644), "options", findings)
+    options = daemon_options.plan(unit, (params["options"] or "").strip(), _server(params, conf))
     if params["manage_config"] and not params["configless"]:
-        _check_path(unit, site.path, options, slurmd_options.current(old_text))
+        _check_path(unit, site.path, options.after, options.before)
+    own_keys = auth.declare(params, site.path, conf.new, Findings())
+    auth.expect(own_keys, findings)
+    new_key = bool(auth.plan_keys(unit, own_keys, conf.old, conf.new, params["key_force"]))
     _plan_drop_in(unit, params, conf, findings)
-    _plan_daemon(unit, params, site, conf._replace(action=restart.RESTART) if new_text != old_text else conf, options)
-    fit.check_node(site, conf.old, conf.new, conf.path, options, unit.state.get("User") or "root", findings)
-    planned.facts.update(_facts(conf, unit, params["configless"]))
+    conf = conf._replace(action=restart.RESTART) if options.change or new_key else conf
+    _plan_daemon(unit, params, site, conf, options.after)
+    fit.check_node(site, conf.old, conf.new, conf.path, options.after, unit.state.get("User") or "root", findings)
+    planned.facts.update(_facts(conf, unit, params["configless"], new_key))
     return planned
+
+
+def _server(params: Params, conf: NodeConf) -> Optional[str]:
+    if not params["configless"]:
+        return None
+    servers: str = params["conf_server"] or slurmd_options.default_server(conf.new)
+    takes_one = "," in servers and (installed.version() or keys.NEWEST) < keys.SEVERAL_SERVERS
+    return servers.partition(",")[0] if takes_one else servers
 
 
 def _plan_daemon(unit: Unit, params: Params, site: Declaration, conf: NodeConf, options: str) -> None:
@@ -147,11 +156,11 @@ def _check_path(unit: Unit, path: str, options: str, former: str) -> None:
         unit.findings.fault("path", f"is {path}, but slurmd reads {told}. Give that path, or -f in slurmd_options")
 
 
-def _facts(conf: NodeConf, unit: Unit, configless: bool) -> Dict[str, Any]:
+def _facts(conf: NodeConf, unit: Unit, configless: bool, new_key: bool) -> Dict[str, Any]:
     node = nodes.own_node(nodes.defined(conf.new, Findings()))
     port = (node.fields.get("port", "") if node else "") or setting(conf.new, "slurmdport", "6818")
     return {
-        **daemon.facts(conf.old, conf.new, unit),
+        **daemon.facts(conf.old, conf.new, unit, new_key),
         "configless": configless,
         "node": node.name if node else socket.gethostname().partition(".")[0],
         "address": node.address if node else "",

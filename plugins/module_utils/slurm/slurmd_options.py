@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The SLURMD_OPTIONS line of the file that slurmd's unit reads. The rest of that file is the site's."""
+"""The options of slurmd and sackd, as text."""
 
 import re
 from typing import List, Optional
@@ -8,7 +8,8 @@ from typing import List, Optional
 from ..errors import Findings
 from .conf.text import Line, setting, values
 
-_LINE = re.compile(r"^[ \t]*SLURMD_OPTIONS=((?:\\\n|.)*)$\n?", re.MULTILINE)
+VARIABLE = "SLURMD_OPTIONS"
+_LINE = r"(?m)^[ \t]*{}=((?:\\\n|.)*)$\n?"
 _CONF_SERVER = re.compile(r"--conf-server[= ]+(\S+)")
 
 
@@ -23,8 +24,8 @@ def default_server(lines: List[Line]) -> str:
     return ",".join(f"{address}:{port}" if port else address for address in addresses)
 
 
-def current(text: str) -> str:
-    value = ["", *_LINE.findall(text)][-1].replace("\\\n", "").strip()
+def current(text: str, variable: str = VARIABLE) -> str:
+    value = ["", *re.findall(_LINE.format(variable), text)][-1].replace("\\\n", "").strip()
     return str(value[1:-1] if re.fullmatch(r"\".*\"|'.*'", value) else value)
 
 
@@ -32,19 +33,21 @@ def server(options: str) -> str:
     return str(["", *_CONF_SERVER.findall(options)][-1])
 
 
-def check(given: str, conf_server: str, findings: Findings) -> None:
+def check(given: str, conf_server: str, findings: Findings, role: str = "slurmd") -> None:
     if re.search(r'[\x00-\x1f"\\$`]', given.strip()):
         findings.fault(
             "slurmd_options",
             "must be one line with no double quote, backslash, $ or backtick. Single quotes work: --conf 'Feature=a'",
         )
+    elif given.count("'") % 2:
+        findings.fault("slurmd_options", "has a quote that is not closed")
     if not re.fullmatch(r"[\w.:,\[\]-]*", conf_server):
-        findings.fault("slurmd_conf_server", f"expected host or host:port, got {conf_server!r}")
+        findings.fault(f"{role}_conf_server", f"expected host or host:port, got {conf_server!r}")
 
 
-def wanted(text: str, given: str, conf_server: Optional[str]) -> str:
+def wanted(text: str, given: str, conf_server: Optional[str], variable: str = VARIABLE) -> str:
     """The options: the given ones or else the host's own, with our ``conf_server``. None means not configless."""
-    options = given or current(text)
+    options = given or current(text, variable)
     conf_server = None if conf_server is None else conf_server or server(options)
     if server(options) == (conf_server or ""):
         return options
@@ -52,13 +55,13 @@ def wanted(text: str, given: str, conf_server: Optional[str]) -> str:
     return f"--conf-server {conf_server} {rest}".strip() if conf_server else rest
 
 
-def rewrite(text: str, options: str) -> str:
-    if current(text) == options:
+def rewrite(text: str, options: str, variable: str = VARIABLE) -> str:
+    if current(text, variable) == options:
         return text
-    kept = "".join(f"{line}\n" for line in _LINE.sub("", text).splitlines())
+    kept = "".join(f"{line}\n" for line in re.sub(_LINE.format(variable), "", text).splitlines())
     # A dynamic node's own options often hold --conf "A=1 B=2".
     escaped = re.sub(r'(?<!\\)"', r'\\"', options)
-    return f'{kept}SLURMD_OPTIONS="{escaped}"\n'
+    return f'{kept}{variable}="{escaped}"\n'
 
 
 def names_itself(options: str) -> bool:

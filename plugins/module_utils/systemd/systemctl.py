@@ -2,6 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The one file that talks to systemd's programs."""
 
+import contextlib
 import os
 import re
 import tempfile
@@ -15,11 +16,12 @@ from .unitfile import LARGEST
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User,ExecStart"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
 JOURNAL_LINES = 12
+_COMMAND_LINE = re.compile(r"argv\[\]=(.*?) ; ignore_errors=")
 
 
 class State(NamedTuple):
@@ -88,6 +90,11 @@ class State(NamedTuple):
         return re.findall(r"^(.+) \(ignore_errors=\w+\)$", self.get("EnvironmentFiles"), re.MULTILINE)
 
     @property
+    def command_line(self) -> str:
+        """ExecStart as the unit has it, with its variables unexpanded."""
+        return " ".join(_COMMAND_LINE.findall(self.get("ExecStart")))
+
+    @property
     def started(self) -> float:
         """When it last started, in seconds since the epoch. Only the monotonic stamps are exact on every version."""
         stamps = (self.get(f"{event}TimestampMonotonic") for event in ("InactiveExit", "ExecMainStart"))
@@ -131,6 +138,14 @@ def _parse(block: str) -> State:
 
 def state(unit: str) -> State:
     return (show(unit) or [State({"Id": unit})])[0]
+
+
+def command_lines(units: List[str]) -> List[str]:
+    """The ExecStart of those of the units that are there. None, where systemd does not run or does not answer."""
+    with contextlib.suppress(HpcError):
+        if os.path.isdir("/run/systemd/system"):
+            return _COMMAND_LINE.findall(run("show", "--property=ExecStart", "--", *units).stdout)
+    return []
 
 
 def version() -> int:

@@ -10,7 +10,7 @@ argument_specs:
           - If empty, the host's key is left alone.
         type: str
       munge_force:
-        description: Replace a different key even while slurmctld or slurmd runs on the host. Pass it for one run only.
+        description: Replace a different key even while Slurm uses it on the host. Pass it for one run only.
         type: bool
         default: false
       munge_manage_packages:

@@ -1,9 +1,17 @@
 ---
+- name: Make Slurm's user
+  batchyard.hpc.packages:
+    user_id: "{{ slurm_user_id }}"
+    config: "{{ slurm_config or {} }}"
+  when: slurm_user_id is truthy
+  register: __slurmctld_user
+
 - name: Install the missing packages
   batchyard.hpc.packages:
     names: "{{ slurmctld_packages or omit }}"
     debian: [slurmctld, slurm-client]
     redhat: [slurm, slurm-slurmctld]
+    prefix: "{{ slurm_prefix or omit }}"
   when: slurmctld_manage_packages | bool
   register: __slurmctld_packages
 
@@ -26,6 +34,10 @@
     gres: "{{ slurm_gres or [] }}"
     cgroup: "{{ slurm_cgroup or {} }}"
     files: "{{ slurm_files or {} }}"
+    prefix: "{{ slurm_prefix or omit }}"
+    key: "{{ slurm_key or omit }}"
+    jwt_key: "{{ slurm_jwt_key or omit }}"
+    key_force: "{{ slurm_key_force }}"
     scripts_on: "{{ slurmctld_scripts_on or [] }}"
     force: "{{ slurmctld_force }}"
     wait: "{{ slurmctld_wait }}"

@@ -11,11 +11,11 @@ argument_specs:
             C(/var/spool/slurmd).
         type: dict
       slurm_nodes:
-        description: One mapping for each NodeName line.
+        description: One mapping for each NodeName line, or for an Include among them.
         type: list
         elements: raw
       slurm_partitions:
-        description: One mapping for each PartitionName line.
+        description: One mapping for each PartitionName line, or for an Include among them.
         type: list
         elements: raw
       slurm_gres:
@@ -26,8 +26,25 @@ argument_specs:
         description: The settings of cgroup.conf.
         type: dict
       slurm_files:
-        description: The text of C(topology.conf) and C(job_submit.lua), by name. Null removes one.
+        description:
+          - Further files beside slurm.conf, by name, such as C(topology.conf), C(job_submit.lua) or an included one.
+          - Each is its text, a mapping of C(src) or C(content), C(mode) and C(secret), or null to remove it.
         type: dict
+      slurm_key:
+        description: The key of C(auth/slurm) in base64, the same on every host. If empty, the host's is left alone.
+        type: str
+      slurm_key_force:
+        description: Replace O(slurm_key) or a JWT key even while a daemon uses another. Pass it for one run only.
+        type: bool
+        default: false
+      slurm_prefix:
+        description:
+          - Where a Slurm that you built is installed, as in C(/opt/slurm). None of Slurm's packages is then installed.
+          - By default it is where the daemon's unit starts it from.
+        type: path
+      slurm_user_id:
+        description: The id of SlurmUser and of its group, which are made where the user is not there.
+        type: int
       slurm_manage_config:
         description: Write slurm.conf, gres.conf and cgroup.conf. Switch it off if you write them yourself.
         type: bool
@@ -41,7 +58,7 @@ argument_specs:
         type: path
         default: /etc/slurm/slurm.conf
       slurmd_manage_packages:
-        description: Install the packages. Switch it off if you build Slurm yourself.
+        description: Install what is missing. A Slurm that the host has is never replaced.
         type: bool
         default: true
       slurmd_packages:

@@ -10,6 +10,7 @@ from ansible_collections.batchyard.hpc.plugins.module_utils.amdgpu import driver
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import database, directives, engine, settings
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import (
+    fetched,
     installed,
     slurmctld,
     slurmd,
@@ -44,7 +45,7 @@ SLURM_FILES = {
 def planned(planner, spec, options, monkeypatch, version=(22, 5)):
     """The preview of a module on a host with that Slurm and no systemd."""
     monkeypatch.setattr(installed, "version", lambda: version)
-    monkeypatch.setattr(installed, "parser_complaints", lambda text: [])
+    monkeypatch.setattr(installed, "parser_complaints", lambda text, conf: [])
     monkeypatch.setattr(systemctl, "show", lambda pattern: None)
     monkeypatch.setattr(systemctl, "run", lambda *words, **options: systemctl.commands.Output(0, "", ""))
     monkeypatch.setattr(systemctl, "verify", lambda *arguments: None)
@@ -148,7 +149,8 @@ def test_slurmds_drop_in_and_its_digest(tmp_path, monkeypatch, version, others, 
     install(tmp_path)
     (tmp_path / "drop-in").write_text(RETRY + unit)
     monkeypatch.setattr(slurmd_conf, "DROP_IN", f"{tmp_path}/drop-in")
-    monkeypatch.setattr(slurmd_conf, "FETCHED", f"{tmp_path}/slurm.conf")
+    for each in (slurmd_conf, fetched):
+        monkeypatch.setattr(each, "FETCHED", f"{tmp_path}/slurm.conf")
     options = {**SITE, **others, "path": f"{tmp_path}/{'etc/' * configless}slurm.conf", "configless": configless}
     found = texts(planned(slurmd.plan, slurmd, options, monkeypatch, version))
     assert found["/etc/systemd/system/slurmd.service.d/batchyard.conf"] == RETRY + unit

@@ -5,7 +5,7 @@
 import contextlib
 import os
 from functools import partial
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Optional
 
 from ... import files, restore
 from ...change import Plan, Step
@@ -15,11 +15,11 @@ from ...restore import Saved
 from ...runtime import wait_until
 from ...systemd import restart, systemctl
 from ...systemd.unit import Unit
-from .. import daemon, installed, munge, programs, slurmctld, slurmd
+from .. import auth, daemon, installed, login, munge, programs, slurmctld, slurmd
 from ..conf import compare, includes, table, text
 from ..conf.plan import ConfChange
+from ..fetched import FETCHED
 from ..script import declaration, planner, undoing
-from ..slurmd_conf import FETCHED
 
 
 def _daemon_memo(unit: str, options: Json, _plan: Plan) -> Json:
@@ -58,15 +58,22 @@ def _undo_scripts(memo: Json, before: Dict[str, Saved]) -> Plan:
     return plan
 
 
+def _text(entry: Optional[files.Entry]) -> str:
+    return entry.content.decode("utf-8", "replace") if entry and entry.kind == files.FILE else ""
+
+
 def _undo_slurmctld(memo: Json, before: Dict[str, Saved]) -> Plan:
     plan, path, unheard = Plan(), memo["conf"], Findings()
     paths = _restore(plan, before)
-    former = before[path].entry if path in before else files.read(path)
-    now = includes.load(path)
-    lines = text.parse(former.content.decode("utf-8", "replace"), path, unheard) if former else []
-    lines = includes.follow(lines, path, unheard) if former and former.kind == files.FILE else now
-    beside = [file for file in table.BESIDE if os.path.join(os.path.dirname(path), file.name) in paths]
+    given = {name: includes.Given(name, _text(saved.entry)) for name, saved in before.items()}
+    now, former = includes.load(path), before[path].entry if path in before else files.read(path)
+    lines = text.parse(_text(former), path, unheard)
+    lines = includes.follow(lines, path, unheard, given) if former and former.kind == files.FILE else now
+    directory = os.path.dirname(path)
+    beside = [table.find(os.path.relpath(each, directory)) for each in paths if each.startswith(f"{directory}/")]
     change = ConfChange(now, lines, compare.changed_keys(now, lines), beside, installed.version())
+    keyed = {"key": auth.key_path(path), "jwt_key": auth.jwt_key_path(now)}
+    change = slurmctld.with_keys(change, [option for option in keyed if os.path.realpath(keyed[option]) in paths])
     if memo["active"] or systemctl.state("slurmctld.service").active:
         slurmctld.plan_delivery(plan, Unit(plan, "slurmctld", unheard), path, change, memo["wait"])
     return plan
@@ -79,6 +86,17 @@ def _undo_slurmd(memo: Json, before: Dict[str, Saved]) -> Plan:
     restarted = state.get("InvocationID") != memo.get("process", state.get("InvocationID"))
     if _restore(plan, before) or restarted or not wait_until(lambda: not daemon.why_silent(ping), 3, 0.5):
         _restart(plan, slurmd.UNIT, memo, daemon.watch(ping, memo["wait"]))
+    return plan
+
+
+def _undo_login(memo: Json, before: Dict[str, Saved]) -> Plan:
+    """A restart of sackd costs no job, and makes it read or fetch all that is back."""
+    plan = Plan()
+    _restore(plan, before)
+    if memo["active"]:
+        _restart(plan, login.UNIT, memo, login.watch(memo["conf"], memo["wait"]))
+    elif systemctl.state(login.UNIT).running:
+        plan.steps.append(Step("stop sackd", partial(systemctl.do, "disable", "--now", login.UNIT)))
     return plan
 
 
@@ -100,6 +118,7 @@ HOST = Host(
         "slurmd_scripts": _SCRIPTS,
         "slurmctld": Part(slurmctld.ARGUMENTS, slurmctld.plan, _undo_slurmctld, _of("slurmctld")),
         "slurmd": Part(slurmd.ARGUMENTS, slurmd.plan, _undo_slurmd, _of("slurmd")),
+        "slurm_login": Part(login.ARGUMENTS, login.plan, _undo_login, _of("sackd")),
     },
     _version,
 )

@@ -4,11 +4,12 @@
 
 import os
 import re
-from typing import List
+from typing import Dict, List
 
 from ...errors import Findings
 from . import compare, includes, text
-from .declaration import Content, Declaration
+from .beside import Content
+from .declaration import Declaration
 from .text import Line
 
 #: These refer to nodes, and always follow them.
@@ -43,22 +44,23 @@ def as_it_lies(declaration: Declaration, path: str) -> Declaration:
         return content._replace(text=found) if says_the_same(found, content.text, content.lines) else content
 
     found = includes.read_text(path)
-    same = found != declaration.text and says_the_same(found, declaration.text, declaration.lines)
-    if same and text.setting(declaration.lines, "include") and path == declaration.path:
-        same = not compare.changed_keys(includes.load(path), includes.follow(declaration.lines, path, Findings()))
+    same = found != declaration.text and says_the_same(found, declaration.text, declaration.written)
+    if same and text.setting(declaration.written, "include") and path == declaration.path:
+        same = not compare.changed_keys(includes.load(path), includes.follow(declaration.written, path, Findings()))
     contents = {name: beside(content) for name, content in declaration.beside.items()}
     return declaration._replace(text=found if same else declaration.text, beside=contents)
 
 
 def with_includes_in_place(declaration: Declaration, findings: Findings) -> Declaration:
     """Slurm takes the last of two values. So a key that an included file also sets keeps its side of the Include."""
-    lines, path = declaration.lines, declaration.path
+    lines, path = declaration.written, declaration.path
     given = [line for line in lines if line.place.startswith(f"{declaration.place}.")]
     named = [line for line in given if line.key == "include"]
     if not named:
         return declaration
-    theirs = {line.key for line in includes.follow(lines, path, Findings()) if includes.source(line)}
-    old = includes.load(path)
+    included = [line for line in includes.follow(given, path, Findings(), declaration.given) if line not in given]
+    theirs, old = {line.key for line in included}, includes.load(path)
+    _check_defaults(declaration, named, findings)
     both = theirs & {line.key for line in old if includes.source(line) == path} - _NEVER_MOVED
     wins = {line.key: includes.source(line) == path for line in old if line.key in both}
     start = lines.index(named[0])
@@ -74,4 +76,33 @@ def with_includes_in_place(declaration: Declaration, findings: Findings) -> Decl
     start = rest.index(named[0])
     before, after = ([line for line in moved if wins[line.key] == side] for side in (False, True))
     lines = [*rest[:start], *before, *named, *after, *rest[start + len(named) :]]
-    return declaration._replace(lines=lines, text=text.HEADER + text.join(lines))
+    return declaration.with_lines(lines, Findings())._replace(text=text.HEADER + text.join(lines))
+
+
+def _check_defaults(declaration: Declaration, named: List[Line], findings: Findings) -> None:
+    """A DEFAULT line holds for what follows it. An Include among the settings comes before all nodes and partitions."""
+    path, found = declaration.path, includes.read_text(declaration.path)
+    prefix = declaration.place[: -len("config")]
+    old = [] if found.startswith(text.HEADER) else text.parse(found, path, Findings())
+    places = {includes.target(line, path): index for index, line in enumerate(old) if line.key == "include"}
+    for line in (line for line in named if includes.target(line, path) in places):
+        above, inside = old[: places[includes.target(line, path)]], includes.follow([line], path, Findings())
+        for key, variable in (("nodename", "nodes"), ("partitionname", "partitions")):
+            own, theirs = ([each for each in some if each.key == key] for some in (above, inside))
+            if _inherited(own + theirs) != _inherited(theirs + own):
+                findings.fault(
+                    line.place,
+                    f"{line.value} would move above the {variable}, and a DEFAULT line would then hold for others than"
+                    f" now. Put {{Include: {line.value}}} at its place in {prefix}{variable}",
+                )
+
+
+def _inherited(records: List[Line]) -> Dict[str, Dict[str, str]]:
+    defaults: Dict[str, str] = {}
+    fields = {}
+    for line in records:
+        if line.value.upper() == "DEFAULT":
+            defaults = {**defaults, **line.fields}
+        else:
+            fields[line.value] = {**defaults, **line.fields}
+    return fields

@@ -42,10 +42,10 @@ def unknown_keys(lines: List[Line]) -> Iterator[Tuple[Line, str, str]]:
     for line in lines:
         known = keys.RECORDS.get(line.key, {})
         if line.key not in keys.SLURM:
-            yield line, _as_written(line, line.key), suggestion(line.key, keys.SLURM.values())
+            yield line, as_written(line, line.key), suggestion(line.key, keys.SLURM.values())
         for key in line.fields:
             if key not in known:
-                yield line, _as_written(line, key), suggestion(key, known.values())
+                yield line, as_written(line, key), suggestion(key, known.values())
 
 
 def key_names(lines: List[Line], findings: Findings) -> None:
@@ -54,7 +54,7 @@ def key_names(lines: List[Line], findings: Findings) -> None:
         (findings.fault if hint else findings.warn)(line.place, f"{name} is not a known key{hint}")
 
 
-def _as_written(line: Line, key: str) -> str:
+def as_written(line: Line, key: str) -> str:
     return next((name for name in re.findall(r"[\w.]+", line.text) if name.lower() == key), key)
 
 
@@ -66,7 +66,7 @@ def _repeats(lines: List[Line], findings: Findings) -> None:
             # Across files, overriding is a habit of many sites.
             same_file = earlier.place.rpartition(":")[0] == line.place.rpartition(":")[0]
             report = findings.fault if same_file and earlier.value != line.value else findings.warn
-            report(line.place, f"{_as_written(line, line.key)} is also set at {earlier.place}; Slurm takes the last")
+            report(line.place, f"{as_written(line, line.key)} is also set at {earlier.place}; Slurm takes the last")
 
 
 def _partitions(lines: List[Line], findings: Findings) -> None:
@@ -134,7 +134,7 @@ def gres_conf(lines: List[Line], known: keys.Spellings, _version: Optional[keys.
         for key in line.fields:
             if key not in known:
                 hint = suggestion(key, known.values())
-                findings.fault(line.place, f"{_as_written(line, key)} is not a key of gres.conf{hint}")
+                findings.fault(line.place, f"{as_written(line, key)} is not a key of gres.conf{hint}")
         if "name" not in line.fields and "autodetect" not in line.fields:
             findings.fault(line.place, "needs Name or AutoDetect")
         nodes.expand(line.fields.get("nodename", ""), line.place, findings)

@@ -71,7 +71,7 @@ def restart_digest(lines: List[Line], declaration: Declaration, version: Optiona
     restart_keys = node_restart_keys(version)
     meaning = sorted(item for item in _meaning(lines).items() if item[0] in restart_keys)
     given = {name: content.text for name, content in declaration.beside.items()}
-    read = [file.name for file in table.BESIDE if file.on_nodes and _needs_restart(file, version)]
+    read = [file.name for file in table.BESIDE if file.reach >= table.NODE and _needs_restart(file, version)]
     texts = [
         given.get(name, "").replace(text.HEADER, "") for name in read if given.get(name) or name in ALWAYS_DIGESTED
     ]

@@ -2,15 +2,15 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """A site's Slurm configuration, validated as far as is possible without a host."""
 
+import os
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional
 
 from ...entry import FOR_ROLE
-from ...errors import Findings, suggestion
+from ...errors import Findings
 from ...values import absolute_path, clean_text
-from . import checks, keys, render, table, text
+from . import beside, checks, includes, keys, render, text
+from .beside import MAX_BYTES, Content
 from .text import Line
-
-MAX_BYTES = 16 * 1024 * 1024
 
 #: What the roles add to slurm_config, because Slurm's own defaults run the controller as root in /var/spool.
 ROLE_DEFAULTS = {
@@ -27,39 +27,47 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "gres": {"type": "list", "elements": "raw"},
     "cgroup": {"type": "dict"},
     "files": {"type": "dict"},
+    "prefix": {"type": "path"},
 }
 SERVICE_ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **ARGUMENTS,
     **FOR_ROLE,
     "manage_config": {"type": "bool", "default": True},
     "enable_configless": {"type": "bool", "default": True},
+    "key": {"type": "str", "no_log": True},
+    "key_force": {"type": "bool", "default": False},
     "force": {"type": "bool", "default": False},
     "wait": {"type": "int", "default": 60},
 }
 
 
-class Content(NamedTuple):
-    """A file beside slurm.conf. With no text, it is to be removed."""
-
-    file: table.File
-    text: str
-    lines: List[Line]
-
-
 class Declaration(NamedTuple):
-    #: slurm.conf's path, its text, and its lines with each Include still in place.
+    #: slurm.conf's path and its text.
     path: str
     text: str
+    #: Its own lines, and the same with those of each declared file in place of its Include.
+    written: List[Line]
     lines: List[Line]
     #: The place to name for a fault of the whole.
     place: str
     #: By name. A file that is not here is left alone.
     beside: Dict[str, Content]
 
+    def path_of(self, name: str) -> str:
+        return os.path.join(os.path.dirname(self.path), name)
+
+    @property
+    def given(self) -> Dict[str, includes.Given]:
+        return {self.path_of(name): includes.Given(each.place, each.text) for name, each in self.beside.items()}
+
+    def with_lines(self, written: List[Line], findings: Findings) -> "Declaration":
+        lines = includes.follow(written, self.path, findings, self.given, on_disk=False)
+        return self._replace(written=written, lines=lines)
+
     def check_beside(self, version: Optional[keys.Version], findings: Findings) -> None:
-        for file, _text, lines in self.beside.values():
-            if file.check:
-                file.check(lines, file.keys, version, findings)
+        for content in self.beside.values():
+            if content.file.check:
+                content.file.check(content.lines, content.file.keys, version, findings)
 
 
 def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> Declaration:
@@ -89,26 +97,13 @@ def declare(params: Mapping[str, Any], findings: Findings, prefix: str = "") -> 
             *render.records(params.get("partitions") or [], "PartitionName", f"{prefix}partitions", findings),
         ]
         whole = text.HEADER + text.join(lines)
-    checks.slurm_conf(lines, place, findings)
     path = absolute_path(params.get("path", ARGUMENTS["path"]["default"]), "path", findings)
-    return Declaration(path, whole, lines, place, _beside(params, prefix, findings))
-
-
-def _beside(params: Mapping[str, Any], prefix: str, findings: Findings) -> Dict[str, Content]:
-    contents, given = {}, dict(params.get("files") or {})
-    for file in table.BESIDE:
-        if file.form and params.get(file.option) is not None:
-            lines = file.form(params[file.option], prefix + file.option, findings)
-            contents[file.name] = Content(file, text.HEADER + text.join(lines) if lines else "", lines)
-        elif not file.form and isinstance(given.get(file.name, 0), (str, type(None))):
-            whole = clean_text(given.pop(file.name) or "").rstrip("\n")
-            lines = text.parse(whole, f"{prefix}files.{file.name}", findings) if file.check else []
-            contents[file.name] = Content(file, whole and whole + "\n", lines)
-    known = [file.name for file in table.BESIDE if not file.form]
-    for name in given:
-        expected = "text" if name in known else f"one of {', '.join(known)}{suggestion(str(name), known)}"
-        findings.fault(f"{prefix}files.{name}", f"expected {expected}")
-    return contents
+    if params.get("prefix"):
+        absolute_path(params["prefix"], "prefix", findings)
+    contents = beside.declare(params, lines, prefix, findings)
+    declaration = Declaration(path, whole, [], [], place, contents).with_lines(lines, findings)
+    checks.slurm_conf(declaration.lines, place, findings)
+    return declaration
 
 
 def declare_for_roles(params: Mapping[str, Any], findings: Findings) -> Declaration:

@@ -15,14 +15,6 @@ _COUNT = re.compile(r"(?i)([0-9]{1,19})(?:([kmgtp])(b|ib)?)?")
 _SHARED = ("mps", "shard")
 
 
-def records(lines: List[Line]) -> List[Line]:
-    """The lines of a gres.conf that was read as a slurm.conf, each with all its keys as ``fields``."""
-    merged: Dict[str, Line] = {}
-    for line in lines:
-        merged.setdefault(line.place, line._replace(fields={})).fields.update({line.key: line.value, **line.fields})
-    return list(merged.values())
-
-
 def types(lines: List[Line]) -> Set[str]:
     """With none, Slurm does not read gres.conf."""
     return set(setting(lines, "grestypes").lower().split(",")) - {""}

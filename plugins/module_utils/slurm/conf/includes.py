@@ -3,7 +3,7 @@
 """Reading a slurm.conf from disk, with the files that it includes."""
 
 import os
-from typing import List, Tuple
+from typing import List, Mapping, NamedTuple, Optional, Tuple
 
 from ...errors import Findings
 from . import text
@@ -26,30 +26,54 @@ def load(path: str) -> List[Line]:
     return follow(text.parse(read_text(path), path, unheard), path, unheard)
 
 
+class Given(NamedTuple):
+    """A file's text in place of what the disk has. With none, the file is not there."""
+
+    place: str
+    text: str
+
+
+def target(line: Line, path: str, cluster: str = "") -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(path), line.value.replace("%c", cluster or "%c")))
+
+
 def follow(
-    lines: List[Line], path: str, findings: Findings, chain: Tuple[str, ...] = (), cluster: str = ""
+    lines: List[Line],
+    path: str,
+    findings: Findings,
+    given: Optional[Mapping[str, Given]] = None,
+    on_disk: bool = True,
 ) -> List[Line]:
-    """Put each included file's lines in place of its Include. One that cannot be followed stays."""
+    """Put each included file's lines in place of its Include. One that cannot be followed stays.
+
+    ``given`` has files by their paths. Without ``on_disk`` only those are followed, and no host is needed.
+    """
     flat: List[Line] = []
-    for line in lines:
-        if line.key != "include":
-            flat.append(line)
-            cluster = line.value.lower() if line.key == "clustername" else cluster
-            continue
-        target = os.path.normpath(os.path.join(os.path.dirname(path), line.value.replace("%c", cluster or "%c")))
-        if "*" in line.value:
-            findings.fault(line.place, "Slurm takes no pattern in an Include")
-        elif target in (path, *chain) or len(chain) >= MAX_DEPTH:
-            findings.fault(line.place, f"{target} includes itself, or includes are nested over {MAX_DEPTH} deep")
-        elif not os.path.isfile(target):
-            findings.missing(line.place, f"the included file {target} is not on this host")
-            flat.append(line)
-        else:
-            included = follow(
-                text.parse(read_text(target), target, findings), path, findings, (*chain, target), cluster
-            )
-            cluster = text.setting(included, "clustername", cluster).lower()
-            flat += included
+    cluster = [""]
+
+    def walk(some: List[Line], chain: Tuple[str, ...]) -> None:
+        for line in some:
+            if line.key != "include":
+                flat.append(line)
+                cluster[0] = line.value.lower() if line.key == "clustername" else cluster[0]
+                continue
+            name = target(line, path, cluster[0])
+            found = (given or {}).get(name)
+            if "*" in line.value:
+                findings.fault(line.place, "Slurm takes no pattern in an Include")
+            elif name in chain or len(chain) > MAX_DEPTH:
+                findings.fault(line.place, f"{name} includes itself, or includes are nested over {MAX_DEPTH} deep")
+            elif found.text if found else on_disk and os.path.isfile(name):
+                place, whole = found or (name, read_text(name))
+                walk(text.parse(whole, place, findings), (*chain, name))
+            else:
+                flat.append(line)
+                if found:
+                    findings.fault(line.place, f"includes {name}, which {found.place} removes")
+                elif on_disk:
+                    findings.missing(line.place, f"the included file {name} is not on this host")
+
+    walk(lines, (path,))
     return flat
 
 

@@ -19,6 +19,10 @@ FULL_RECONFIGURE: Version = (23, 11)
 SEVERAL_SCRIPTS: Version = (24, 5)
 #: From this version on, a bare Prolog or Epilog name is a file that the controller hands out.
 PUSHED_SCRIPTS: Version = (23, 11)
+#: From this version on, the controller hands out each included file that has a bare name.
+SERVED_INCLUDES: Version = (22, 5)
+#: From this version on, --conf-server takes more than one controller.
+SEVERAL_SERVERS: Version = (21, 8)
 #: From this version on, slurmctld starts with no partition.
 NO_PARTITION: Version = (23, 2)
 #: From this version on, the default SelectType is cons_tres. Before, it is linear.
@@ -139,14 +143,16 @@ REPEATED = {"slurmctldhost", "include", *PATTERN_SCRIPTS, *RECORDS}
 PARTITION_TIMES = _names("MaxTime DefaultTime")
 #: Other keys that take a time such as 48:00:00.
 TIMES = _names("PriorityCalcPeriod PriorityDecayHalfLife PriorityMaxAge PreemptExemptTime")
-SECRETS = _names("AccountingStoragePass JobCompPass")
+SECRETS = _names("AccountingStoragePass JobCompPass EnergyIPMIPassword ProfileInfluxDBPass")
 #: Keys that take OFF, which YAML turns into false, and do not take NO.
 TAKES_OFF = _names("AutoDetect CpuBind PreemptMode")
 
+#: Stands among the changed keys for a new slurm.key.
+NEW_KEY = "slurm_key"
 #: A running slurmd cannot follow a change of these, on any version: each daemon must restart.
-REJOIN = _names("""
+REJOIN = _names(f"""
     AuthType BackupAddr BackupController ControlAddr ControlMachine CredType SlurmctldAddr SlurmctldHost SlurmctldPort
-    SlurmdPort SlurmdSpoolDir SlurmdUser SlurmUser
+    SlurmdPort SlurmdSpoolDir SlurmdUser SlurmUser {NEW_KEY}
 """)
 #: slurmctld must restart for these, on any version.
 CONTROLLER_RESTART = _names("ClusterName SlurmctldPidFile StateSaveLocation")

@@ -10,7 +10,7 @@ from ...entry import Params
 from ...errors import Findings
 from ...runtime import Marker
 from ...systemd.restart import RELOAD, RESTART
-from .. import fit
+from .. import fit, programs
 from . import compare
 from .declaration import declare
 from .plan import plan_files
@@ -18,6 +18,7 @@ from .plan import plan_files
 
 def plan(params: Params, findings: Findings) -> Plan:
     planned, declaration = Plan(), declare(params, findings)
+    programs.use_prefix(params["prefix"], findings)
     change = plan_files(planned, declaration, findings)
     fit.check_any_host(declaration, change.old, change.new, findings)
     needed = action = change.action(compare.controller_restart_keys(change.version))

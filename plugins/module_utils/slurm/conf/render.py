@@ -36,7 +36,7 @@ def settings(mapping: Mapping[Any, Any], place: str, findings: Findings) -> List
 
 
 def records(items: List[Any], first: str, place: str, findings: Findings) -> List[Line]:
-    """One line for each mapping, led by the key ``first``."""
+    """One line for each mapping, led by the key ``first``. An ``Include`` keeps its place among them."""
     if len(items) > MAX_LINES:
         findings.fault(place, f"has over {MAX_LINES:,} entries; use ranges such as n[001-128]")
         return []
@@ -45,8 +45,10 @@ def records(items: List[Any], first: str, place: str, findings: Findings) -> Lis
 
 def record(item: Any, first: str, place: str, findings: Findings) -> List[Line]:
     pairs = _pairs(item, place, findings)
+    if pairs is not None and first.lower() not in pairs and list(pairs) == ["include"]:
+        return settings(item, place, findings)
     if pairs is not None and first.lower() not in pairs:
-        findings.fault(place, f"needs the key {first}")
+        findings.fault(place, f"needs the key {first}" + (" in place of name" if "name" in pairs else ""))
     elif pairs is not None:
         words = [pairs.pop(first.lower()), *(pairs[key] for key in sorted(pairs))]
         return _marked(parse_line(" ".join(words), place, findings), item)

@@ -6,7 +6,7 @@ import re
 from typing import Dict, Iterator, List, NamedTuple, Optional
 
 from ...errors import Finding, Findings
-from . import gres, keys, nodes
+from . import gres, keys, nodes, topology
 from .declaration import Declaration
 from .text import Line, setting, values
 
@@ -48,7 +48,9 @@ _DATABASE_TRES = r"(?i)(bb|gres|license|fs|ic)/.+"
 def check(site: Declaration, findings: Findings) -> None:
     """For a controller's files where no host is at hand, and so nothing is known to be in force."""
     beside = {name: content.lines for name, content in site.beside.items()}
+    switches = site.beside.get("topology.conf")
     for finding in (
+        *(topology.faults(switches.text, switches.place, site.lines) if switches else ()),
         *of_daemons(site.lines, beside.get("cgroup.conf", []), None),
         *of_controller(site.lines, beside.get("gres.conf", []), site.place, None),
     ):

@@ -64,6 +64,25 @@ def _logical_lines(text: str) -> Iterator[Tuple[int, str]]:
             parts = []
 
 
+def comments(text: str, name: str) -> Dict[str, Tuple[List[str], str]]:
+    """By a line's place, the comments above it and the one beside it. Those after the last line are under ``name``."""
+    starts = {number for number, raw in _logical_lines(text) if raw}
+    found: Dict[str, Tuple[List[str], str]] = {}
+    above: List[str] = []
+    place = name
+    for number, physical in enumerate(clean_text(text).split("\n"), 1):
+        code = _BEFORE_COMMENT.findall(physical)[0]
+        comment = physical[len(code) :].strip()
+        if number in starts:
+            place = f"{name}:{number}"
+            found[place], above = (above, comment), []
+        elif code.strip() and place in found:
+            found[place] = found[place][0], f"{found[place][1]} {comment}".strip()
+        elif comment:
+            above.append(comment)
+    return {**found, name: (above, "")}
+
+
 def parse_line(raw: str, place: str, findings: Findings) -> List[Line]:
     """Read a line with no comment. It holds one record, or any number of settings."""
     include = re.fullmatch(r"(?i)include\s+(\S+)", raw)
@@ -82,6 +101,14 @@ def parse_line(raw: str, place: str, findings: Findings) -> List[Line]:
     if pairs and pairs[0].key in keys.RECORDS:
         return [pairs[0]._replace(fields={pair.key: pair.value for pair in pairs[1:]}, text=raw)]
     return pairs
+
+
+def records(lines: List[Line]) -> List[Line]:
+    """The lines of a file such as gres.conf that was read as a slurm.conf, each with all its keys as ``fields``."""
+    merged: Dict[str, Line] = {}
+    for line in lines:
+        merged.setdefault(line.place, line._replace(fields={})).fields.update({line.key: line.value, **line.fields})
+    return list(merged.values())
 
 
 def values(lines: List[Line], key: str) -> List[str]:

@@ -100,7 +100,7 @@ def test_a_key_is_not_for_all_to_read(machine):
 
 def test_a_file_that_the_run_writes_or_removes_counts_as_it_will_be(machine):
     config, path = {"JobSubmitPlugins": "lua"}, machine.root / "etc/job_submit.lua"
-    assert machine.refusing(config=config, files={"job_submit.lua": "-- rules"}) == set()
+    assert machine.refusing(config=config, files={"job_submit.lua": "dofile '/srv/rules.lua'"}) == set()
     assert machine.refusing(config=config, coming=[str(path)]) == set()
     machine.hold(config=config, files={"job_submit.lua": "-- rules"})
     assert machine.refusing(config=config, files={"job_submit.lua": None}) == {"controller"}
@@ -177,3 +177,28 @@ def test_a_hosts_first_file_only_warns_of_what_later_tasks_may_bring(machine):
     (machine.root / "etc/slurm.conf").unlink()
     findings = machine.check("any", config={"CliFilterPlugins": "lua"})
     assert (findings.faults, len(findings.warnings)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "hosts"),
+    [
+        ("required /gone/x.so", {"node", "configless"}),
+        ("required gone.so a=1", {"node", "configless"}),
+        ("required mpi_pmi2.so", set()),
+        ("optional /gone/x.so\n# required /gone/x.so", set()),
+    ],
+)
+def test_a_required_spank_plugin_must_be_on_each_node(machine, line, hosts):
+    assert machine.refusing(files={"plugstack.conf": line}) == hosts
+    machine.hold(files={"plugstack.conf": line})
+    assert machine.refusing(files={"plugstack.conf": f"# A comment.\n{line}"}) == set()
+
+
+def test_a_submit_plugin_needs_its_functions_and_a_secret_one_is_not_quoted(machine):
+    def faults(entry):
+        found = machine.check("controller", config={"JobSubmitPlugins": "lua"}, files={"job_submit.lua": entry})
+        return [each.message for each in found.faults]
+
+    script = "function slurm_job_submit() end"
+    assert faults(script) == ["lacks the function slurm_job_modify, so Slurm would not load it"]
+    assert faults({"content": script, "secret": True}) == ["has a fault, not shown as the file is secret"]

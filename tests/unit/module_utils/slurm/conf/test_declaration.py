@@ -143,18 +143,6 @@ def test_an_included_file_overrides_the_roles_defaults():
     assert lines[-1].key == "include"
 
 
-def test_further_files_are_text_under_a_name_of_the_table():
-    result, findings = declared(
-        'files: {topology.conf: "A=1\\r\\n", job_submit.lua: 7, topolgy.conf: "", gres.conf: x}'
-    )
-    assert {name: content.text for name, content in result.beside.items()} == {"topology.conf": "A=1\n"}
-    assert [str(fault) for fault in findings.faults] == [
-        "files.job_submit.lua: expected text",
-        "files.topolgy.conf: expected one of topology.conf, job_submit.lua (did you mean topology.conf?)",
-        "files.gres.conf: expected one of topology.conf, job_submit.lua",
-    ]
-
-
 def test_an_unquoted_off_turns_detection_off():
     assert (
         text.join(declared("gres: [{NodeName: a, AutoDetect: off}]")[0].beside["gres.conf"].lines)

@@ -101,7 +101,7 @@ def test_what_only_the_controller_needs(source, version, fault):
 )
 def test_a_nodes_gres_against_gres_conf(stated, lines, fault):
     conf = parsed(f"GresTypes=gpu,shard,disk; NodeName=a Gres={stated}; NodeName=z State=FUTURE Gres=gpu:99")
-    assert only(gres.faults(conf, gres.records(parsed(lines)), nodes.present(conf), (24, 11)), fault)
+    assert only(gres.faults(conf, text.records(parsed(lines)), nodes.present(conf), (24, 11)), fault)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_nodes_gres_against_gres_conf(stated, lines, fault):
 )
 def test_cores_are_whole_sockets(cores, fault):
     [node] = nodes.present(parsed("NodeName=a Sockets=2 CoresPerSocket=8 ThreadsPerCore=2 Gres=gpu:1"))
-    assert only(gres.misplaced_cores(gres.records(parsed(f"Name=gpu File=/a Cores={cores}")), node, 8), fault)
+    assert only(gres.misplaced_cores(text.records(parsed(f"Name=gpu File=/a Cores={cores}")), node, 8), fault)
 
 
 @pytest.mark.parametrize(("configless", "places"), [(True, ["slurm_nodes[0]"]), (False, [])])
