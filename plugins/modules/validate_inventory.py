@@ -7,7 +7,8 @@ short_description: (internal) Check the roles' variables for all the hosts of a 
 version_added: 1.0.0
 description:
   - The task behind the playbook C(batchyard.hpc.validate). Run it once in a play.
-  - For the hosts in the groups C(slurmctld), C(slurmd), C(pbsserver) and C(amd_gpu), it runs the roles' argument specs
+  - For the hosts in the groups C(slurmctld), C(slurmd), C(slurm_login), C(pbsserver) and C(amd_gpu),
+    it runs the roles' argument specs
     and the modules' own validation on the inventory's variables, and looks for misspelt variables.
   - It prints each finding once, with its variable and its hosts. It fails on a fault, or if there is no such host.
 author: The batchyard.hpc maintainers (@batchyard)

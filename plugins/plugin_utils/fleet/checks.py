@@ -11,15 +11,17 @@ from ...module_utils.amdgpu import declaration as gpu_plugin
 from ...module_utils.amdgpu import driver, flags
 from ...module_utils.errors import Findings
 from ...module_utils.pbs import site
-from ...module_utils.slurm import munge, slurmctld, slurmd
+from ...module_utils.slurm import login, munge, slurmctld, slurmd
 from ...module_utils.slurm.conf import keys, rules
 from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
 from ...module_utils.slurm.conf.judge import judge
 from ...module_utils.slurm.script import declaration as script
-from .. import script_sources, slurmd_scripts
+from .. import file_sources, script_sources, slurmd_scripts
 
 #: Passwords and a node's hardware, the usual values that cannot be rendered, which nothing else refers to.
-HARMLESS = re.compile(rf"(?i)slurm_config\.({'|'.join(keys.SECRETS)})|slurm_nodes\[\d+\]\.(?!nodename$)\w+")
+HARMLESS = re.compile(
+    rf"(?i)slurm_config\.({'|'.join(keys.SECRETS)})|slurm_(jwt_)?key|slurm_nodes\[\d+\]\.(?!nodename$)\w+"
+)
 
 
 class Inputs(NamedTuple):
@@ -39,7 +41,7 @@ class Inputs(NamedTuple):
 
 
 def _slurm_files(given: Inputs, findings: Findings) -> Declaration:
-    options = given.options
+    options = file_sources.filled(given.options, given.loader, given.directories, findings)
     if not all(map(HARMLESS.fullmatch, given.unrendered)):
         # Such a value may define what the rest refers to, like an Include that cannot be followed.
         config = {key: value for key, value in (options["config"] or {}).items() if key.lower() != "include"}
@@ -114,6 +116,7 @@ CHECKS = {
         _node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout|canary_wait).*"
     ),
     "slurmd": Check(_daemon(slurmd.declare)),
+    "slurm_login": Check(_daemon(login.declare)),
     "pbs": Check(_pbs),
     "amdgpu": Check(_amdgpu),
 }

@@ -12,7 +12,8 @@ from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Seq
 from ...module_utils import specs
 from ...module_utils.errors import Finding, Findings, Refused
 from ...module_utils.roles import variable_names
-from . import messages, placement, roles, spelling
+from ...module_utils.slurm import munge
+from . import messages, peers, placement, roles, spelling
 from .checks import CHECKS, Inputs
 from .messages import counted, fold
 from .roles import Loaded
@@ -48,6 +49,8 @@ class Validation:
         self._arguments: Dict[Tuple[str, Value], Argument] = {}
         self._outcomes: Dict[Tuple[Any, ...], Tuple[Any, List[Verdict]]] = {}
         self._misspellings: Dict[str, Optional[spelling.Misspelling]] = {}
+        self._foreign: Dict[str, Optional[peers.Foreign]] = {}
+        self._munge: Dict[Tuple[Value, Value], bool] = {}
         self._listed: Dict[Tuple[Any, ...], Dict[str, Set[str]]] = {}
         self._placement = placement.Placement()
         self._inventories: Set[str] = set()
@@ -67,7 +70,7 @@ class Validation:
         self._placement.add_variables(host, own, given)
         verdicts = list(self._misspelt(variables))
         verdicts += playbook_variables(variables, self._renderer)[1]
-        for role in own:
+        for role in (role for role in own if role.row.name != "munge" or self._gets_munge(variables)):
             verdicts += self._judge(host, role, {**role.defaults, **variables}, tuple(directories))
         for verdict in verdicts:
             self.verdicts.setdefault(verdict, set()).add(host)
@@ -94,6 +97,15 @@ class Validation:
         sections["Only a host can judge"] = [f"{role}: {what}" for role, what in self._left_to_hosts.items()]
         return [line for title, rows in sections.items() if rows for line in (f"{title}:", *(f"  {r}" for r in rows))]
 
+    def _gets_munge(self, variables: Variables) -> bool:
+        key, config = (
+            self._renderer.value(name, variables) if name in variables else Value("null")
+            for name in ("munge_key", "slurm_config")
+        )
+        if (key, config) not in self._munge:
+            self._munge[key, config] = munge.is_wanted(key.gaps or json.loads(key.text), json.loads(config.text))
+        return self._munge[key, config]
+
     def _is_ignored(self, name: str) -> bool:
         return any(fnmatch.fnmatchcase(name, each) for each in self._ignored)
 
@@ -102,8 +114,11 @@ class Validation:
             if name not in self._misspellings:
                 is_fine = name in self._known or self._is_ignored(name)
                 self._misspellings[name] = None if is_fine else spelling.misspelling(name, self._known)
-            near = self._misspellings[name]
-            if near and not self._renderer.is_used(name, variables):
+                self._foreign[name] = None if is_fine else peers.foreign(name)
+            near, foreign = self._misspellings[name], self._foreign[name]
+            if foreign and not self._renderer.is_used(name, variables):
+                yield FAULT if foreign.matters else WARNING, Finding(name, foreign.message)
+            elif near and not self._renderer.is_used(name, variables):
                 message = (
                     f"no role reads this variable (did you mean {near.meant}?)."
                     " If it is your own, list it in validate_ignore_variables"

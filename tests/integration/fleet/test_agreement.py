@@ -23,7 +23,7 @@ RIGHT = {
     "slurm_config": CONFIG,
     "slurm_nodes": [{"NodeName": "head"}],
     "slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL"}],
-    **{f"{role}_manage_packages": False for role in ("munge", "slurmctld", "slurmd")},
+    **{f"{role}_manage_packages": False for role in ("munge", "slurmctld", "slurmd", "slurm_login")},
 }
 WRONG_TYPE = {"bool": "maybe", "int": "soon", "dict": [1], "list": {"a": 1}}
 SCRIPTS = {
@@ -44,7 +44,12 @@ WRONG = {
     "slurm_partitions": [[{"PartitionName": "main", "Nodes": "n9"}]],
     "slurm_gres": [[{"Nam": "gpu"}]],
     "slurm_cgroup": [{"ConstrainCores": "maybe"}],
-    "slurm_files": [{"topolgy.conf": ""}],
+    "slurm_files": [{"../topology.conf": ""}, {"job_submit.lua": {"src": "nowhere"}}],
+    "slurm_key": ["short"],
+    "slurm_jwt_key": ["short"],
+    "slurm_prefix": ["opt"],
+    "slurm_login_conf_server": [{"beside": {"slurm_login_configless": True}, "value": "a b"}],
+    "slurm_login_wait": [0],
     "slurm_conf_path": ["slurm.conf"],
     "slurmctld_scripts": [[{"type": "prolog_slurmctld", "path": "p"}]],
     "slurmctld_wait": [0],
