@@ -18,6 +18,12 @@
     __batchyard_stage: daemons
     __batchyard_title: Change the controllers, then the nodes
 
+- name: Change the login nodes
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: logins
+    __batchyard_title: Change the login nodes
+
 - name: After a failure, undo the daemons and scripts
   ansible.builtin.import_playbook: _stage.yml
   vars:

@@ -2,27 +2,46 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The module calls of Slurm's roles."""
 
-from typing import Dict, Optional, Sequence
+from pathlib import Path
+from typing import Any, Dict, List, Optional, Sequence
 
 from ...module_utils.errors import Findings, Refused
 from ...module_utils.phases import Json
 from ...module_utils.roles import ROLES, variable_names
+from ...module_utils.slurm import munge
 from ...module_utils.slurm.cluster.parts import HOST
-from ...module_utils.slurm.slurmd_conf import FETCHED
-from .. import script_sources, slurmd_scripts
+from ...module_utils.slurm.fetched import FETCHED
+from .. import file_sources, script_sources, slurm_packages, slurmd_scripts
+from ..fleet.templating import Variables
 from .calls import Calls
 from .survey import DRIFT
 from .table import SLURM
 
+SITE_ROLES = ("slurmctld", "slurmd", "slurm_login")
 CANARY_OPTIONS = tuple(name for name in HOST.parts["slurmd_scripts"].arguments if name.startswith("canary_"))
 
 
 class SlurmCalls(Calls):
     scheduler, host, given = SLURM, HOST, ("force", "wait", "canary_on_busy")
 
+    def __init__(self, variables: Variables, loader: Any, shared: Optional[Path] = None) -> None:
+        super().__init__(variables, loader, shared)
+        #: The options of one of the roles, for what all of them share.
+        self._site: Json = next((self.options[role] for role in SITE_ROLES if role in self.options), {})
+        if not munge.is_wanted(self.options.get("munge", {}).get("key"), self._site.get("config")):
+            self.options.pop("munge", None)
+        if {SLURM.controller, SLURM.node}.intersection(self.roles):  # Commands work there anyway.
+            self.options.pop("slurm_login", None)
+
+    def packages(self) -> Dict[str, List[str]]:
+        wanted, login = super().packages(), self.options.get("slurm_login")
+        if login and login["manage_packages"] and not login["packages"] and (login["configless"] or login["key"]):
+            wanted = {"debian": [*wanted["debian"], "sackd"], "redhat": [*wanted["redhat"], "slurm-sackd"]}
+        return {**wanted, **slurm_packages.of_site(self._site)}
+
     def to_ask(self) -> Json:
         """The slurm.conf with which Slurm's commands work there."""
-        options = self.options.get("slurmctld") or self.options.get("slurmd") or {}
+        options = self.options.get("slurmctld") or self.options.get("slurmd") or self._site
         return {"conf": FETCHED if options.get("configless") else str(options.get("path", ""))}
 
     def for_survey(self, in_run: Sequence[str], mode: str) -> Dict[str, Json]:
@@ -37,7 +56,11 @@ class SlurmCalls(Calls):
     def of_part(self, part: str, given: Json, search_path: Sequence[str]) -> Optional[Json]:
         if part in SLURM.parts_of("scripts"):
             return self._scripts(given, search_path)
-        return super().of_part(part, given, search_path)
+        findings = Findings(names=variable_names(given))
+        directories = script_sources.search_directories(self._loader, search_path, self._variables)
+        given = file_sources.filled(given, self._loader, directories, findings)
+        self.findings.faults += findings.faults
+        return None if findings.faults else super().of_part(part, given, search_path)
 
     def _scripts(self, given: Json, search_path: Sequence[str]) -> Optional[Json]:
         options = {"for_role": given["for_role"], "scripts": given["scripts"]}

@@ -7,7 +7,7 @@ from typing import Dict, Iterable, List, Mapping, Set
 from ...module_utils import hostlist
 from ...module_utils.phases import Json
 from ...module_utils.slurm.cluster import trial
-from ...module_utils.slurm.slurmd_conf import FETCHED
+from ...module_utils.slurm.fetched import FETCHED
 from ..fleet.messages import fold
 from . import slurm_decide, work
 from .change import Change, Stage
@@ -179,8 +179,9 @@ class SlurmChange(Change[SlurmCluster]):
 
     def take_back(self, touched: Mapping[str, Host]) -> Steps[None]:
         parts: Dict[str, Dict[str, Json]] = {name: {part: {} for part in SLURM.undone_in("undo")} for name in touched}
-        for name, memo in self._fed_by_controllers(touched).items():
-            parts.setdefault(name, {})["slurmd"] = memo
+        for part in ("slurmd", "slurm_login"):
+            for name, memo in self._fed_by_controllers(touched, part).items():
+                parts.setdefault(name, {})[part] = memo
         controllers = [host.name for host in self.survey.controllers if host.name in parts]
         nodes = [name for name in parts if name not in controllers]
         yield from self.undo("undo", [*([name] for name in controllers), nodes], parts)
@@ -189,16 +190,16 @@ class SlurmChange(Change[SlurmCluster]):
         if self.survey.state:
             self._take_proof((yield self._proof(undone=True)), "left")
 
-    def _fed_by_controllers(self, touched: Mapping[str, Host]) -> Dict[str, Json]:
+    def _fed_by_controllers(self, touched: Mapping[str, Host], part: str) -> Dict[str, Json]:
         """Configless nodes get what a controller hands out, whether or not the run came as far as them."""
         changed = [host for host in touched.values() if "slurmctld" in self.sent[host.name] or host.point]
         changed = [host for host in changed if host.is_controller]
         # No process has an empty id, so that restarts a slurmd which the controller can no longer tell.
         cut_off = {"process": ""} if any(host.facts("slurmctld").get("cuts_off") for host in changed) else {}
         return {
-            name: {"active": True, "conf": FETCHED, "wait": host.given("slurmd", "wait"), **cut_off}
+            name: {"active": True, "conf": FETCHED, "wait": host.given(part, "wait"), **cut_off}
             for name, host in self.hosts.items()
-            if changed and host.facts("slurmd").get("configless") and host.facts("slurmd")["running"]
+            if changed and host.facts(part).get("configless") and host.facts(part)["running"]
         }
 
     def conclude(self) -> None:
@@ -212,7 +213,8 @@ class SlurmChange(Change[SlurmCluster]):
         if not summary.failed and self.state.get("invalid") and not self.state["takers"]:
             summary.add("failures", "", "no node takes jobs, and Slurm rejects some as inval")
         if not summary.failed and survey.controllers and slurm_decide.changes_files(survey):
-            outside = [name for name in survey.inventory.get("slurmd", []) if name not in survey.hosts]
+            named = [name for role in ("slurmd", "slurm_login") for name in survey.inventory.get(role, [])]
+            outside = [name for name in dict.fromkeys(named) if name not in survey.hosts]
             summary.rows["pending"] += [(name, "is outside this run, and still needs one") for name in outside]
 
 

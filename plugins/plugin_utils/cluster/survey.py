@@ -7,6 +7,7 @@ from typing import Any, Dict, Iterable, List, Mapping, Optional, Sequence, Set, 
 
 from ...module_utils.hostlist import natural_key, short_name
 from ...module_utils.phases import Json
+from .. import packages
 from .table import SCHEDULERS, Scheduler
 from .work import Steps
 
@@ -43,7 +44,7 @@ class Host:
 
     @property
     def changes(self) -> List[str]:
-        return [*(f"package {name} is missing" for name in self.missing), *self._all("changes")]
+        return [*map(packages.phrase, self.missing), *self._all("changes")]
 
     @property
     def restarts(self) -> List[str]:

@@ -59,6 +59,7 @@ SLURM = Scheduler(
         Part("slurmd_scripts", "slurmd", "scripts"),
         Part("slurmctld", "slurmctld", "daemons"),
         Part("slurmd", "slurmd", "daemons"),
+        Part("slurm_login", "slurm_login", "logins"),
     ),
 )
 #: In the order in which ``site`` changes them.

@@ -24,6 +24,7 @@ def calls(shared=None, **variables):
 
 def task(role, file, module):
     tasks = yaml.safe_load((DIRECTORY / role / "tasks" / file).read_text())
+    tasks = [each for each in tasks if each["name"] != "Make Slurm's user"]
     return next(each[f"batchyard.hpc.{module}"] for each in tasks if f"batchyard.hpc.{module}" in each)
 
 
@@ -35,11 +36,13 @@ def task(role, file, module):
         ("slurmctld_scripts", "main.yml", "slurm_script"),
         ("slurmd", "service.yml", "slurmd_service"),
         ("slurmd_scripts", "canary.yml", "slurm_script"),
+        ("slurm_login", "main.yml", "slurm_login_service"),
     ],
 )
 def test_each_option_comes_from_the_variable_that_the_role_gives_it(part, file, module):
-    written = task(part.partition("_")[0], file, module)
-    [[_, made]] = calls(slurmctld_scripts=[SCRIPT], **CANARY).make({part: {}}, [])
+    role = part.removesuffix("_scripts")
+    written = task(role, file, module)
+    [[_, made]] = calls(group_names=ROLES[role].groups[:1], slurmctld_scripts=[SCRIPT], **CANARY).make({part: {}}, [])
     assert made.keys() - {"bundle"} == written.keys() - {"canary"}
     for option, variable in variable_names(written).items():
         if option not in ("for_role", "canary") and "__slurmd_script_list" not in written[option]:
@@ -47,7 +50,8 @@ def test_each_option_comes_from_the_variable_that_the_role_gives_it(part, file, 
 
 
 @pytest.mark.parametrize(
-    ("role", "file"), [("munge", "main.yml"), ("slurmctld", "main.yml"), ("slurmd", "install.yml")]
+    ("role", "file"),
+    [("munge", "main.yml"), ("slurmctld", "main.yml"), ("slurmd", "install.yml"), ("slurm_login", "main.yml")],
 )
 def test_the_packages_are_the_roles(role, file):
     written = task(role, file, "packages")
@@ -59,6 +63,22 @@ def test_the_packages_are_the_roles(role, file):
 def test_a_sites_packages_replace_ours_and_a_switch_leaves_them_out():
     made = calls(slurmd_packages="a,b", munge_manage_packages="no")
     assert made.packages()["debian"] == ["slurmctld", "slurm-client", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "names"),
+    [
+        ({}, ["munge", "slurm-client"]),
+        ({"slurm_login_configless": "yes"}, ["munge", "slurm-client", "sackd"]),
+        ({"slurm_config": {"AuthType": "slurm", "CredType": "slurm"}, "slurm_key": "a"}, ["slurm-client", "sackd"]),
+        (
+            {"slurm_login_configless": True, "group_names": ["slurm_login", "slurmd"]},
+            ["munge", "slurmd", "slurm-client"],
+        ),
+    ],
+)
+def test_a_login_node_gets_munge_and_sackd_only_where_it_needs_them(variables, names):
+    assert calls(**{"group_names": ["slurm_login"], **variables}).packages()["debian"] == names
 
 
 def test_a_role_with_a_faulty_variable_makes_no_call_and_the_others_do():
