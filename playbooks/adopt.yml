@@ -1,0 +1,38 @@
+---
+# Hosts in none of the roles' groups are passed over without a connection.
+- name: Read the cluster
+  hosts: all
+  strategy: linear
+  become: true
+  gather_facts: false
+  ignore_errors: true
+  ignore_unreachable: true
+  tasks:
+    - name: Read the host's settings, files and scripts
+      batchyard.hpc.adopt_read:
+      no_log: true
+
+# With localhost and all, the play has a host in an empty inventory and under --limit. Only the first host runs it.
+- name: Write the inventory's files
+  hosts: localhost:all
+  serial: 1
+  gather_facts: false
+  tasks:
+    - name: Compare the hosts, and write the variables
+      batchyard.hpc.adopt_write:
+        directory: "{{ adopt_dir | default(omit, true) }}"
+      register: __adopt
+
+    - name: Publish the report as an artifact
+      ansible.builtin.set_stats:
+        data:
+          adopt_report: "{{ __adopt.report }}"
+        aggregate: false
+
+    - name: Fail if nothing could be written
+      ansible.builtin.fail:
+        msg: See what is refused, above.
+      when: __adopt.report.refused is truthy
+
+    - name: Pass over the other hosts
+      ansible.builtin.meta: end_play
