@@ -8,6 +8,12 @@ PACKAGES = ("munge", "slurm-client", "slurmctld", "slurmd")
 BARE = Image(available=(*PACKAGES, "python3-apt"))
 #: Slurm is installed, with every daemon stopped and disabled.
 INSTALLED = Image(installed=PACKAGES, setup="systemctl disable munge slurmctld slurmd")
+#: A Slurm that has auth/slurm, sackd and JWT. Debian's packages want munge, so that goes by force.
+NO_MUNGE = Image(
+    installed=(*PACKAGES, "sackd", "slurm-wlm-jwt-plugin"),
+    suite="trixie",
+    setup="systemctl disable munge slurmctld slurmd sackd; dpkg --purge --force-depends munge",
+)
 
 CONF = """ClusterName=lab
 SlurmctldHost=head

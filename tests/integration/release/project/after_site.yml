@@ -6,10 +6,15 @@
 - name: Fail if the site would change again
   ansible.builtin.import_playbook: batchyard.hpc.drift
 
+- name: Read the cluster back into variables
+  ansible.builtin.import_playbook: batchyard.hpc.adopt
+  vars:
+    adopt_dir: adopted
+
 - name: Run the node's roles by themselves
   hosts: n1
   gather_facts: false
-  roles: [batchyard.hpc.munge, batchyard.hpc.slurmd]
+  roles: [batchyard.hpc.munge, batchyard.hpc.slurmd, batchyard.hpc.slurm_login]
 
 - name: Work on the head
   hosts: head
@@ -27,6 +32,9 @@
     - name: Read the Torque server
       batchyard.hpc.pbs_info:
       register: pbs
+
+    - name: Read Slurm
+      batchyard.hpc.slurm_info:
 
     - name: Drain the node
       batchyard.hpc.slurm_node_state:

@@ -1,0 +1,131 @@
+"""A configless site on auth/slurm and JWT, with no munge, adopted into a vault. The tests run in order."""
+
+import base64
+import os
+
+import pytest
+
+from tests.hosts import slurm
+from tests.hosts.cluster import REFUSED, UNDONE, summary
+from tests.hosts.handmade import HandMade
+
+pytestmark = pytest.mark.hosts
+
+KEY, JWT, PASSWORD = "slurm key of this site " * 4, "the key that signs tokens " * 2, "sesame-4711"
+CONF = f"""ClusterName=modern
+SlurmctldHost=head
+SlurmUser=slurm
+AuthType=auth/slurm
+CredType=cred/slurm
+AuthAltTypes=auth/jwt
+SlurmctldParameters=enable_configless
+ProctrackType=proctrack/linuxproc
+StateSaveLocation=/var/lib/slurm/slurmctld
+SlurmdSpoolDir=/var/lib/slurm/slurmd
+JobCompPass={PASSWORD}
+CliFilterPlugins=lua
+Prolog=pushed.sh
+include nodes.conf
+Include /etc/slurm/conf.d/partitions.conf
+"""
+FILTER = """function slurm_cli_setup_defaults(options) options.comment = "filtered" return slurm.SUCCESS end
+function slurm_cli_pre_submit() return slurm.SUCCESS end
+function slurm_cli_post_submit() return slurm.SUCCESS end
+"""
+PARTITIONS = "/etc/slurm/conf.d/partitions.conf"
+SHARED = {"/etc/slurm/slurm.key": KEY, PARTITIONS: "PartitionName=main Nodes=ALL Default=YES\n"}
+NODE = {**SHARED, "/etc/default/slurmd": 'SLURMD_OPTIONS="--conf-server head"\n'}
+HEAD = {
+    **SHARED,
+    "/etc/slurm/slurm.conf": CONF,
+    "/etc/slurm/nodes.conf": "NodeName=n[1-2] CPUs=1\n",
+    "/etc/slurm/cli_filter.lua": FILTER,
+    "/etc/slurm/pushed.sh": "#!/bin/sh\n",
+    "/var/lib/slurm/slurmctld/jwt_hs256.key": JWT,
+}
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def assert_no_secret(text, *more):
+    assert [each for each in (KEY, JWT, encoded(KEY), encoded(JWT), PASSWORD, *more) if each[:20] in text] == []
+
+
+@pytest.fixture(scope="module")
+def site(lab, tmp_path_factory):
+    made = HandMade(lab, tmp_path_factory.mktemp("inventory"), slurm.NO_MUNGE, {"head": HEAD, "n1": NODE, "n2": NODE})
+    for host in (made.head, *made.nodes):
+        host.sh("find /etc/slurm /var/lib/slurm -name '*.key' -exec chown slurm: {} + -exec chmod 600 {} +")
+    made.start()
+    password = tmp_path_factory.mktemp("vault") / "password"
+    password.write_text("of the vault")
+    made.options = ["--vault-password-file", str(password)]
+    made.submit()
+    return made
+
+
+def test_it_moves_in_with_its_secrets_in_a_vault_and_gets_a_login_node_with_sackd(site):
+    shown, jobs = site.shown(), site.jobs()
+    output = site.run("adopt", "-vvv").output
+    assert_no_secret("".join(site.written().values()))
+    assert site.written()["group_vars/all.yml"].count("!vault") == 3
+    assert not (site.directory / "host_vars").exists()
+    login = site.add_login()
+    (site.directory / "group_vars/slurm_login.yml").write_text("slurm_login_configless: true\n")
+    run = site.run("site", "--diff")
+    assert "trial job ran" in summary(run)
+    assert (site.shown(), site.jobs()) == (shown, jobs)
+    site.assert_runs_a_job(login)
+    assert "filtered" in login.sh("scontrol show job $(sbatch --parsable -D /tmp -w n2 --wrap=true)", user="alice")
+    assert not any(host.exists("/usr/sbin/munged") for host in site.lab.hosts.values())
+    assert not login.exists("/etc/slurm/slurm.conf")
+    site.assert_clean()
+    assert_no_secret(output + run.output + "".join(host.sh("journalctl") for host in site.lab.hosts.values()))
+
+
+@pytest.mark.soak
+def test_a_second_adoption_overwrites_nothing(site):
+    before = site.written()
+    assert "group_vars/all.yml is there already" in site.run("adopt", fails=True).output
+    assert site.written() == before
+
+
+@pytest.mark.soak
+def test_an_included_file_reaches_the_hosts_that_the_controller_does_not_serve(site):
+    with open(site.directory / "files/slurm/conf.d/partitions.conf", "a") as partitions:
+        partitions.write("PartitionName=short Nodes=n2\n")
+    (site.directory / "files/slurm/nodes.conf").write_text("NodeName=n[1-2] CPUs=1 Weight=7\n")
+    site.run("slurm")
+    for host in (site.nodes[1], site.lab.hosts["login"]):
+        assert "short" in host.read(PARTITIONS)
+        assert "Weight=7" in host.read("/run/slurm/conf/nodes.conf")
+    site.assert_runs_a_job(site.lab.hosts["login"], "-p short")
+    site.assert_clean()
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("variable", ["slurm_key", "slurm_jwt_key"])
+def test_another_key_is_refused_unless_forced_and_undone_with_a_failed_change(site, variable):
+    new, jobs, login = base64.b64encode(os.urandom(64)).decode(), site.jobs(), site.lab.hosts["login"]
+    refused = site.run("slurm", "--diff", variables={variable: new}, fails=True)
+    assert f"{variable}: is not the key" in summary(refused)
+    assert REFUSED in summary(refused)
+
+    forced, stack = {variable: new, "slurm_key_force": True}, site.directory / "files/slurm/cli_filter.lua"
+    stack.write_text(FILTER.replace("pre_submit() return slurm.SUCCESS", "pre_submit() return slurm.ERROR"))
+    undone = site.run("slurm", "--diff", variables=forced, fails=True)
+    stack.write_text(FILTER)
+    assert UNDONE in summary(undone)
+    site.assert_runs_a_job(login)
+    site.assert_clean()
+
+    token = site.head.sh("scontrol token username=alice")
+    site.head.sh(f"{token} squeue")
+    done = site.run("slurm", "--diff", variables=forced)
+    assert_no_secret(refused.output + undone.output + done.output, new)
+    assert site.jobs() == jobs
+    site.assert_runs_a_job(login)
+    assert bool(site.head.run(f"{token} squeue", check=False).returncode) == (variable == "slurm_jwt_key")
+    site.run("slurm", variables={"slurm_key_force": True})
