@@ -6,6 +6,8 @@ slurmctld:
 slurmd:
   hosts:
     n[1:2]:
+slurm_login:
+  hosts: {}
 pbsserver:
   hosts:
     pbs1:

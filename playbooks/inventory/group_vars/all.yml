@@ -12,6 +12,7 @@ slurm_config:
   # What `hostname -s` prints there, as for NodeName below.
   SlurmctldHost: head
   SelectType: select/cons_tres
+  SelectTypeParameters: CR_Core
   # These two also work in a container. Real nodes want proctrack/cgroup, and task/cgroup with slurm_cgroup.
   ProctrackType: proctrack/linuxproc
   TaskPlugin: task/none
