@@ -70,7 +70,8 @@ def _place(cluster: Cluster, name: str, wanted: str) -> Optional[Place]:
     used, cpus = (int(node.fields.get(key, 0)) for key in ("CPUAlloc", "CPUTot"))
     options = [f"--nodelist={name}", f"--partition={row['PartitionName']}"]
     # By default a job may ask for all of a node's memory.
-    options += ["--mem=64M"] if used and int(node.fields.get("AllocMem", 0)) else []
+    memory = min(64, int(node.fields.get("RealMemory", 64)))
+    options += [f"--mem={memory}M"] if used and int(node.fields.get("AllocMem", 0)) else []
     has_room = used < int(node.fields.get("CPUEfctv", cpus))
     return Place(name, row["PartitionName"], state.kind(node), has_room, options, row["AllowGroups"])
 
