@@ -11,7 +11,7 @@ from ..change import Plan, Step
 from ..entry import Params
 from ..errors import Findings, HpcError
 from ..systemd import sections, systemctl
-from ..systemd.restart import NOTHING, Watch
+from ..systemd.restart import RESTART, Watch
 from ..systemd.unit import Unit
 from . import auth, daemon, daemon_options, fit, installed, live, programs, slurmd_options
 from .conf import compare, includes, keys, rules, table
@@ -85,7 +85,7 @@ def _plan_conf(unit: Unit, params: Params, site: Declaration) -> ClientConf:
     if params["configless"]:
         plan_leftovers(planned, site.path, FETCHED, params["set_aside_conf"], findings, ROLE)
         old, there, action = Fetcher(planned, site, table.CLIENT, findings).plan(unit.state.active)
-        return ClientConf(FETCHED, old or includes.load(site.path), there.lines, action != NOTHING)
+        return ClientConf(FETCHED, old or includes.load(site.path), there.lines, action == RESTART)
     change = plan_files(planned, site, findings, table.CLIENT)
     daemon.plan_way_to(planned, site.path, findings)
     default = installed.default_conf() if planned.changed else ""

@@ -7,6 +7,7 @@ from typing import Any, Dict, Iterable, List, Mapping, Optional, Sequence, Set, 
 
 from ...module_utils.hostlist import natural_key, short_name
 from ...module_utils.phases import Json
+from ...module_utils.roles import ROLES
 from .. import packages
 from .table import SCHEDULERS, Scheduler
 from .work import Steps
@@ -48,7 +49,8 @@ class Host:
 
     @property
     def restarts(self) -> List[str]:
-        return [name for name, part in self.parts.items() if part.get("result", {}).get("restarted")]
+        names = [name for name, part in self.parts.items() if part.get("result", {}).get("restarted")]
+        return [(ROLES[name].daemon if name in ROLES else "") or name for name in names]
 
     @property
     def stale(self) -> List[str]:
