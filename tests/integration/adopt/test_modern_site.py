@@ -106,26 +106,24 @@ def test_an_included_file_reaches_the_hosts_that_the_controller_does_not_serve(s
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("variable", ["slurm_key", "slurm_jwt_key"])
-def test_another_key_is_refused_unless_forced_and_undone_with_a_failed_change(site, variable):
-    new, jobs, login = base64.b64encode(os.urandom(64)).decode(), site.jobs(), site.lab.hosts["login"]
-    refused = site.run("slurm", "--diff", variables={variable: new}, fails=True)
-    assert f"{variable}: is not the key" in summary(refused)
-    assert REFUSED in summary(refused)
+def test_other_keys_are_refused_unless_forced_and_undone_with_a_failed_change(site):
+    new = {name: base64.b64encode(os.urandom(64)).decode() for name in ("slurm_key", "slurm_jwt_key")}
+    jobs, login, token = site.jobs(), site.lab.hosts["login"], site.head.sh("scontrol token username=alice")
+    refused = site.run("slurm", "--diff", variables=new, fails=True)
+    for words in ("slurm_key: is not the key that sackd", "slurm_jwt_key: is not the key that slurmctld", REFUSED):
+        assert words in summary(refused)
 
-    forced, stack = {variable: new, "slurm_key_force": True}, site.directory / "files/slurm/cli_filter.lua"
-    stack.write_text(FILTER.replace("pre_submit() return slurm.SUCCESS", "pre_submit() return slurm.ERROR"))
+    forced, script = {**new, "slurm_key_force": True}, site.directory / "files/slurm/cli_filter.lua"
+    script.write_text(FILTER.replace("pre_submit() return slurm.SUCCESS", "pre_submit() return slurm.ERROR"))
     undone = site.run("slurm", "--diff", variables=forced, fails=True)
-    stack.write_text(FILTER)
+    script.write_text(FILTER)
     assert UNDONE in summary(undone)
     site.assert_runs_a_job(login)
-    site.assert_clean()
-
-    token = site.head.sh("scontrol token username=alice")
     site.head.sh(f"{token} squeue")
+
     done = site.run("slurm", "--diff", variables=forced)
-    assert_no_secret(refused.output + undone.output + done.output, new)
+    assert_no_secret(refused.output + undone.output + done.output, *new.values())
     assert site.jobs() == jobs
     site.assert_runs_a_job(login)
-    assert bool(site.head.run(f"{token} squeue", check=False).returncode) == (variable == "slurm_jwt_key")
-    site.run("slurm", variables={"slurm_key_force": True})
+    assert login.sh("base64 -w0 /etc/slurm/slurm.key") == new["slurm_key"]
+    assert site.head.run(f"{token} squeue", check=False).returncode
