@@ -10,7 +10,7 @@ pytestmark = pytest.mark.hosts
 STAND_INS = """
 pack() {
     mkdir -p /srv/$1/DEBIAN /srv/$1/usr/bin && install /dev/null /srv/$1/usr/bin/$3
-    printf 'Package: %s\\nVersion: 25.11\\nArchitecture: all\\nMaintainer: x\\nDescription: x\\nConflicts: %s\\n' $1 $2 \\
+    printf '%s\\n' "Package: $1" "Conflicts: $2" 'Version: 25.11' 'Architecture: all' 'Description: x' \\
         > /srv/$1/DEBIAN/control
     dpkg-deb --build /srv/$1 && dpkg --install /srv/$1.deb
 }
