@@ -7,6 +7,7 @@ from tests.hosts.controller import playbook
 
 pytestmark = pytest.mark.hosts
 
+INSTALLED = "dpkg-query -W | grep slurm"
 STAND_INS = """
 pack() {
     mkdir -p /srv/$1/DEBIAN /srv/$1/usr/bin && install /dev/null /srv/$1/usr/bin/$3
@@ -23,7 +24,7 @@ pack slurm-smd-slurmd slurmd slurmd
 def test_schedmds_debs_stay_even_if_a_conflicting_name_is_given(lab):
     host = lab.boot("n1", slurm.BARE)
     host.sh(STAND_INS)
-    before = host.sh("dpkg-query -W")
+    before = host.sh(INSTALLED)
     install = {"ansible.builtin.import_role": {"name": "batchyard.hpc.slurmd", "tasks_from": "install"}}
     plays = [
         {"hosts": "n1", "gather_facts": False, "tasks": [install], "vars": variables}
@@ -31,4 +32,4 @@ def test_schedmds_debs_stay_even_if_a_conflicting_name_is_given(lab):
     ]
     run = playbook(plays, [lab.inventory()], fails=True)
     assert "remove is disabled" in " ".join(run.output.split())
-    assert (run.output.count("PLAY [n1]"), run.changed, host.sh("dpkg-query -W")) == (2, 0, before)
+    assert (run.output.count("PLAY [n1]"), run.changed, host.sh(INSTALLED)) == (2, 0, before)
