@@ -5,7 +5,8 @@
   gather_facts: false
   tasks:
     - name: Run a job as an ordinary user, and see that it passed through the filter
-      ansible.builtin.command: runuser --user=nobody -- srun --chdir=/tmp printenv SLURM_JOB_NAME
+      ansible.builtin.command:
+        cmd: runuser --user=nobody -- srun --chdir=/tmp printenv SLURM_JOB_NAME
       timeout: 120
       changed_when: false
       register: job
