@@ -108,7 +108,7 @@ def test_an_included_file_reaches_the_hosts_that_the_controller_does_not_serve(s
 @pytest.mark.soak
 def test_other_keys_are_refused_unless_forced_and_undone_with_a_failed_change(site):
     new = {name: base64.b64encode(os.urandom(64)).decode() for name in ("slurm_key", "slurm_jwt_key")}
-    jobs, login, token = site.jobs(), site.lab.hosts["login"], site.head.sh("scontrol token username=alice")
+    jobs, login, token = site.jobs(), site.lab.hosts["login"], site.head.sh("scontrol token lifespan=86400")
     refused = site.run("slurm", "--diff", variables=new, fails=True)
     for words in ("slurm_key: is not the key that sackd", "slurm_jwt_key: is not the key that slurmctld", REFUSED):
         assert words in summary(refused)
