@@ -3,7 +3,6 @@
 """Reading slurm_script's sources on the control node."""
 
 import os
-import re
 from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from ansible.errors import AnsibleError
@@ -14,11 +13,6 @@ from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
 
 VAULT = b"$ANSIBLE_VAULT;"
-NOT_A_SCRIPT = re.compile(
-    r"\..*|#.*#|readme([._-].*)?|thumbs\.db|desktop\.ini"
-    r"|.*(~|\.(md|rst|bak|old|orig|rej|save|sw[op]|tmp|rpm(new|save|orig)|(dpkg|ucf)-[a-z]+))",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 def search_directories(loader: Any, search_path: Sequence[str], variables: Mapping[str, Any]) -> List[str]:
@@ -28,6 +22,29 @@ def search_directories(loader: Any, search_path: Sequence[str], variables: Mappi
     bases = [*search_path, loader.get_basedir(), variables.get("inventory_dir"), *beside]
     directories = [os.path.join(base, folder) for base in bases if base for folder in ("files", "")]
     return list(dict.fromkeys(map(os.path.abspath, directories)))
+
+
+def find(source: str, directories: Sequence[str]) -> Optional[str]:
+    candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in directories)
+    return next((os.path.normpath(path) for path in candidates if os.path.lexists(path)), None)
+
+
+def not_found(sources: Sequence[str], directories: Sequence[str]) -> str:
+    where = "" if all(map(os.path.isabs, sources)) else f"; looked in {', '.join(directories)}"
+    return f"found no {' or '.join(sources)} on the control node{where}"
+
+
+def read(path: str, loader: Any) -> Script:
+    with open(path, "rb") as handle:
+        content = handle.read()
+    if not content.startswith(VAULT):
+        return Script(scripts.clean(content))
+    plain = loader.get_real_file(path)
+    try:
+        with open(plain, "rb") as handle:
+            return Script(scripts.clean(handle.read()), secret=True)
+    finally:
+        loader.cleanup_tmp_file(plain)
 
 
 class SourceReader:
@@ -69,15 +86,10 @@ class SourceReader:
         return texts.get(source)
 
     def _found(self, sources: Sequence[str], place: str) -> List[str]:
-        found = [path for path in map(self._find, sources) if path]
+        found = [path for path in (find(each, self._directories) for each in sources) if path]
         if not found:
-            where = "" if all(map(os.path.isabs, sources)) else f"; looked in {', '.join(self._directories)}"
-            self.findings.fault(place, f"found no {' or '.join(sources)} on the control node{where}")
+            self.findings.fault(place, not_found(sources, self._directories))
         return found
-
-    def _find(self, source: str) -> Optional[str]:
-        candidates = (os.path.join(directory, os.path.expanduser(source)) for directory in self._directories)
-        return next((os.path.normpath(path) for path in candidates if os.path.lexists(path)), None)
 
     def _add_source(self, filled: ScriptSet, source: str, place: str) -> None:
         texts = filled.scripts if filled.scripts is not None else {}
@@ -89,7 +101,7 @@ class SourceReader:
         else:
             for name in sorted(os.listdir(source)):
                 path = os.path.join(source, name)
-                if NOT_A_SCRIPT.fullmatch(name) or not patterns.matches(pattern, name) or os.path.isdir(path):
+                if scripts.NOT_A_SCRIPT.fullmatch(name) or not patterns.matches(pattern, name) or os.path.isdir(path):
                     filled.skipped.append(path)
                 elif name not in texts and name not in filled.dropped and not self._full:
                     self._add_file(texts, name, path, place)
@@ -104,19 +116,7 @@ class SourceReader:
         self._size += os.path.getsize(path)
         self._full = not declaration.within_limits(self._count, self._size, place, self.findings)
         if not self._full:
-            texts[name] = self._read(path)
-
-    def _read(self, path: str) -> Script:
-        with open(path, "rb") as handle:
-            content = handle.read()
-        if not content.startswith(VAULT):
-            return Script(scripts.clean(content))
-        plain = self._loader.get_real_file(path)
-        try:
-            with open(plain, "rb") as handle:
-                return Script(scripts.clean(handle.read()), secret=True)
-        finally:
-            self._loader.cleanup_tmp_file(plain)
+            texts[name] = read(path, self._loader)
 
 
 def declare(options: Mapping[str, Any], loader: Any, directories: Sequence[str], findings: Findings) -> List[ScriptSet]:
