@@ -62,6 +62,24 @@ _ROWS = (
         packages={"debian": ("slurmd", "slurm-client"), "redhat": ("slurm", "slurm-slurmd")},
     ),
     Role(
+        "slurmdbd",
+        "slurmdbd",
+        "slurmdbd",
+        needs_munge=True,
+        other_prefixes=("slurm_",),
+        variables={
+            "path": "slurm_conf_path",
+            "accounting": "slurm_accounting",
+            **{name: name for name in ("slurm_config", "slurm_partitions")},
+        },
+        checks=("slurmdbd", "accounting"),
+        only_a_host="whose slurmdbd it runs, the database and what it holds, Unix groups, and the jobs that wait",
+        packages={
+            "debian": ("slurmdbd", "slurm-client", "mariadb-client"),
+            "redhat": ("slurm", "slurm-slurmdbd", "mariadb"),
+        },
+    ),
+    Role(
         "pbsserver",
         "pbsserver",
         checks=("pbs",),

@@ -16,7 +16,7 @@ from ...module_utils.slurm.conf import keys, rules
 from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
 from ...module_utils.slurm.conf.judge import judge
 from ...module_utils.slurm.script import declaration as script
-from .. import script_sources, slurmd_scripts
+from .. import accounting, script_sources, slurmd_scripts
 
 #: Passwords and a node's hardware, the usual values that cannot be rendered, which nothing else refers to.
 HARMLESS = re.compile(rf"(?i)slurm_config\.({'|'.join(keys.SECRETS)})|slurm_nodes\[\d+\]\.(?!nodename$)\w+")
@@ -114,6 +114,8 @@ CHECKS = {
         _node_scripts, "slurm_config|slurmd_.*(prolog|epilog|scripts|canary_timeout|canary_wait).*"
     ),
     "slurmd": Check(_daemon(slurmd.declare)),
+    "slurmdbd": Check(lambda given, findings: accounting.check_slurmdbd(given.options, findings)),
+    "accounting": Check(lambda given, findings: accounting.check_accounting(given.options, findings), "slurm_.*"),
     "pbs": Check(_pbs),
     "amdgpu": Check(_amdgpu),
 }

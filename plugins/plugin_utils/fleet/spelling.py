@@ -28,7 +28,9 @@ def misspelling(name: str, known: Iterable[str]) -> Optional[Misspelling]:
     if typed.startswith(("_", *NEIGHBOURS)):
         return None
     likeness, meant = max((_likeness(typed, each), each) for each in known)
-    return Misspelling(meant, likeness >= NEAR) if likeness >= FAR else None
+    # Sites gave their variables this prefix for other roles, before it was ours too.
+    is_certain = likeness >= NEAR and not typed.startswith("slurmdbd_")
+    return Misspelling(meant, is_certain) if likeness >= FAR else None
 
 
 def _likeness(typed: str, known: str) -> float:

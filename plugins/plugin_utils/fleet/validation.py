@@ -12,6 +12,7 @@ from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Seq
 from ...module_utils import specs
 from ...module_utils.errors import Finding, Findings, Refused
 from ...module_utils.roles import variable_names
+from .. import accounting
 from . import messages, placement, roles, spelling
 from .checks import CHECKS, Inputs
 from .messages import counted, fold
@@ -67,6 +68,7 @@ class Validation:
         self._placement.add_variables(host, own, given)
         verdicts = list(self._misspelt(variables))
         verdicts += playbook_variables(variables, self._renderer)[1]
+        verdicts += [(FAULT, fault) for fault in accounting.misread_names(variables)]
         for role in own:
             verdicts += self._judge(host, role, {**role.defaults, **variables}, tuple(directories))
         for verdict in verdicts:

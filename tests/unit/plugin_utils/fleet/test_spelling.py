@@ -37,8 +37,12 @@ def test_the_shared_prefix_in_place_of_the_roles_is_only_suspect():
     assert misspelling("slurm_prolog_source", KNOWN) == Misspelling("slurmd_prolog_source", is_certain=False)
 
 
+def test_a_name_that_another_slurmdbd_role_may_read_is_only_suspect():
+    assert misspelling("slurmdbd_package", KNOWN) == Misspelling("slurmdbd_packages", is_certain=False)
+
+
 OWN = """slurm_version slurm_user slurm_packages slurm_config_dir slurm_cluster_name slurm_roles slurm_nodelist
-slurmdbd_user slurmdbd_config slurmrestd_options slurmctld_user slurmctld_port slurmd_port slurmd_exporter_port
+slurmdbd_user slurmdbd_port slurmrestd_options slurmctld_user slurmctld_port slurmd_port slurmd_exporter_port
 munge_uid munge_key_file vault_munge_key vault_pbsserver_env my_amd_k8s_device_plugin_flags pbs_queues pbs_version
 amd_k8s_device_plugin_version ansible_user nfs_packages _slurm_config config validate_pbs_flavor
 drift_fail amd_gpu_count"""
