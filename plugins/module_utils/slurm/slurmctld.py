@@ -17,6 +17,7 @@ from ..systemd import sections
 from ..systemd.restart import RELOAD, RESTART
 from ..systemd.unit import Unit
 from . import daemon, fit, installed, live, partitions, programs
+from .accounting import joining
 from .conf import compare, guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.judge import judge
@@ -67,6 +68,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     for harm in plan_delivery(planned, unit, path, change, params["wait"]):
         if not params["force"]:
             findings.fault(*harm)
+    joining.plan(planned, change.old, change.new, params["wait"], params["force"], findings)
     primary, state = _rank(change.new) == 0, setting(change.new, "statesavelocation", "/var/spool")
     if managed and primary and unit.online and (planned.result["restarted"] or not unit.state.active):
         planned.steps.append(Step(f"have slurmctld read {path}", partial(_read_back, path, change.new)))
