@@ -6,6 +6,18 @@
     __batchyard_stage: keys
     __batchyard_title: Change the keys
 
+- name: Change slurmdbd
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: slurmdbd
+    __batchyard_title: Change slurmdbd
+
+- name: Change the QOS, accounts and users
+  ansible.builtin.import_playbook: _stage.yml
+  vars:
+    __batchyard_stage: accounting
+    __batchyard_title: Change the QOS, accounts and users
+
 - name: Change the scripts, canaries first
   ansible.builtin.import_playbook: _stage.yml
   vars:

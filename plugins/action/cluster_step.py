@@ -90,6 +90,9 @@ class ActionModule(transport.Action):
         }
         answer = self.call(scheduler, request, self._variables)
         said = answer.pop("packages", "")
+        if "parts" in answer:
+            calls.heed(answer)
+            wanted = calls.packages()
         return {
             **answer,
             **(

@@ -75,6 +75,9 @@ class Calls(ABC):
         """Each part, with the options that the survey adds."""
         return {part.name: {} for part in self.scheduler.parts}
 
+    def heed(self, _answer: Json) -> None:  # noqa: B027
+        """Drop the roles that the host's survey shows to be something else's business."""
+
     @abstractmethod
     def to_ask(self) -> Json:
         """What this host must be told with a question, to reach its scheduler."""

@@ -2,14 +2,15 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The module calls of Slurm's roles."""
 
-from typing import Dict, Optional, Sequence
+from typing import Dict, List, Optional, Sequence
 
 from ...module_utils.errors import Findings, Refused
 from ...module_utils.phases import Json
 from ...module_utils.roles import ROLES, variable_names
 from ...module_utils.slurm.cluster.parts import HOST
 from ...module_utils.slurm.slurmd_conf import FETCHED
-from .. import script_sources, slurmd_scripts
+from ...module_utils.slurm.slurmdbd import mariadb
+from .. import accounting, script_sources, slurmd_scripts
 from .calls import Calls
 from .survey import DRIFT
 from .table import SLURM
@@ -32,11 +33,27 @@ class SlurmCalls(Calls):
             # The scripts will be on every node of the run before the controller changes.
             nodes = set(self._variables["groups"].get(ROLES["slurmd"].group, []))
             parts["slurmctld"]["scripts_on"] = sorted(nodes if mode == DRIFT else nodes.intersection(in_run))
+        parts["accounting"]["delete"] = True
+        self.findings.faults += accounting.misread_names(self._variables)
         return parts
+
+    def packages(self) -> Dict[str, List[str]]:
+        server = [mariadb.PACKAGE] if self.options.get("slurmdbd", {}).get("manage_database") else []
+        return {family: [*names, *server] for family, names in super().packages().items()}
+
+    def heed(self, answer: Json) -> None:
+        """A slurmdbd that is not ours gets no package, and a host that has nothing else keeps its munge too."""
+        if answer["parts"].get("slurmdbd", {}).get("facts", {}).get("foreign"):
+            del self.options["slurmdbd"]
+            if set(self.roles) == {"munge", "slurmdbd"}:
+                self.options.pop("munge", None)
+                answer["parts"].pop("munge", None)
 
     def of_part(self, part: str, given: Json, search_path: Sequence[str]) -> Optional[Json]:
         if part in SLURM.parts_of("scripts"):
             return self._scripts(given, search_path)
+        if part in accounting.PARTS:
+            return accounting.of_part(part, given, self.findings)
         return super().of_part(part, given, search_path)
 
     def _scripts(self, given: Json, search_path: Sequence[str]) -> Optional[Json]:

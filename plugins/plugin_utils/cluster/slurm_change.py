@@ -128,6 +128,9 @@ class SlurmChange(Change[SlurmCluster]):
     def heard(self, host: Host) -> bool:
         results = {part: host.parts.get(part, {}).get("result", {}) for part in SCRIPTS}
         self.retired.setdefault(host.name, []).extend(part for part in SCRIPTS if results[part].get("retired"))
+        self.retired[host.name] += ["accounting"] * bool(
+            host.parts.get("accounting", {}).get("result", {}).get("removed")
+        )
         if results["slurmd_scripts"].get("canary") == "passed":
             self.summary.add("proof", host.name, "a job ran under the new scripts before any other node got them")
         # No other node may get what a canary has not passed.
@@ -135,7 +138,7 @@ class SlurmChange(Change[SlurmCluster]):
         return self.summary.take_step(host) if is_canary else super().heard(host)
 
     def after_proof(self, name: str) -> Mapping[str, Json]:
-        return {part: {} for part in self.retired.get(name, [])}
+        return {part: {"delete": True} if part == "accounting" else {} for part in self.retired.get(name, [])}
 
     def _proof(self, undone: bool) -> Question:
         known, new = self.survey.known, [] if undone else [host for host in self.hosts.values() if host.is_node]

@@ -55,10 +55,13 @@ SLURM = Scheduler(
     "slurmd",
     (
         Part("munge", "munge", "keys", "undo_keys"),
+        Part("slurmdbd", "slurmdbd", "slurmdbd"),
+        Part("accounting", "slurmdbd", "accounting"),
         Part("slurmctld_scripts", "slurmctld", "scripts"),
         Part("slurmd_scripts", "slurmd", "scripts"),
         Part("slurmctld", "slurmctld", "daemons"),
         Part("slurmd", "slurmd", "daemons"),
+        Part("accounting_tres", "slurmdbd", "daemons"),
     ),
 )
 #: In the order in which ``site`` changes them.

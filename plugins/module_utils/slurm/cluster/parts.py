@@ -16,6 +16,7 @@ from ...runtime import wait_until
 from ...systemd import restart, systemctl
 from ...systemd.unit import Unit
 from .. import daemon, installed, munge, programs, slurmctld, slurmd
+from ..accounting import parts as accounting
 from ..conf import compare, includes, table, text
 from ..conf.plan import ConfChange
 from ..script import declaration, planner, undoing
@@ -100,6 +101,7 @@ HOST = Host(
         "slurmd_scripts": _SCRIPTS,
         "slurmctld": Part(slurmctld.ARGUMENTS, slurmctld.plan, _undo_slurmctld, _of("slurmctld")),
         "slurmd": Part(slurmd.ARGUMENTS, slurmd.plan, _undo_slurmd, _of("slurmd")),
+        **accounting.PARTS,
     },
     _version,
 )
