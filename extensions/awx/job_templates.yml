@@ -134,3 +134,26 @@ batchyard_awx_job_templates:
     playbook: playbooks/slurm_node_state.yml
     ask_job_type_on_launch: true
     questions: *node_questions
+
+  - name: Slurm add user
+    description: Add a user to an account that exists. It says so if the next Deploy would remove the user again.
+    playbook: playbooks/slurm_add_user.yml
+    ask_job_type_on_launch: true
+    questions:
+      - variable: op_user
+        question_name: User
+        <<: &name {type: text, min: 1, max: 255, required: true}
+      - variable: op_account
+        question_name: Account
+        <<: *name
+      - variable: op_partition
+        question_name: Only on these partitions
+        question_description: Names with commas between them. Blank allows all.
+        <<: *optional
+      - variable: op_default
+        question_name: Make it the user's default account?
+        question_description: A user's first account is the default in any case.
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: true

@@ -29,7 +29,7 @@ def calls(tmp_path_factory):
 @pytest.fixture(scope="module")
 def templates(calls):
     found = {args["name"].removeprefix("HPC: "): args for module, args in calls if module == "job_template"}
-    assert len(found) == 7
+    assert len(found) == 8
     return found
 
 
