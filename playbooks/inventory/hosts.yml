@@ -6,6 +6,9 @@ slurmctld:
 slurmd:
   hosts:
     n[1:2]:
+slurmdbd:
+  hosts:
+    head:
 pbsserver:
   hosts:
     pbs1:

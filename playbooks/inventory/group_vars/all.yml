@@ -21,6 +21,10 @@ slurm_config:
   Epilog: /etc/slurm/epilog.d/*
   TaskProlog: /etc/slurm/task_prolog
   TaskEpilog: /etc/slurm/task_epilog
+  # Accounting is on while the group slurmdbd has a host. An empty value is left out.
+  AccountingStorageHost: "{{ groups.slurmdbd | default([]) | first | default('') }}"
+  AccountingStorageType: "{{ 'accounting_storage/slurmdbd' if groups.slurmdbd | default([]) else '' }}"
+  AccountingStorageEnforce: "{{ 'associations,limits,qos' if groups.slurmdbd | default([]) else '' }}"
 
 # `slurmd -C` on a node prints its hardware.
 slurm_nodes:
