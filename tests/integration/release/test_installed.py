@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts import slurm
+from tests.hosts import accounting, slurm
 from tests.hosts.example import Site
 from tests.hosts.host import CODE, wait_for
 from tests.hosts.lab import REPOSITORY, Lab
@@ -44,6 +44,7 @@ def boot(lab, python):
     binds = {python.prefix: python.prefix}
     head, worker = (lab.boot(name, slurm.INSTALLED, binds) for name in ("head", "n1"))
     gpu = lab.boot("gpu1", node.IMAGE, binds)
+    lab.boot("db", accounting.INSTALLED, binds)
     lab.add_names("192.0.2.99", ["n2.lab.test n2"])
     head.sh(f"sh {CODE}/tests/standins/pbs/install.sh torque")
     worker.sh(f"sh {CODE}/tests/standins/pbs/install.sh openpbs && systemctl start pbs")
@@ -96,4 +97,5 @@ def test_a_user_sets_up_a_cluster_and_uses_every_module(core, target, source, la
     assert head.sh("sinfo -hN -n n1 -o %E") == "new disk"
     assert "MaxTime=48:00:00" in head.read("/etc/slurm/other.conf")
     assert "4321" in worker.sh("grep 'open files' /proc/$(systemctl show -P MainPID munge)/limits")
+    assert lab.hosts["db"].sh("mariadb -N slurm_acct_db -e 'SELECT acct FROM lab_assoc_table' | grep -c physics") == "2"
     assert "type = long" in worker.sh("/opt/pbs/bin/qmgr -c 'list resource ngpus'")

@@ -70,3 +70,16 @@
     - name: Declare an OpenPBS resource
       batchyard.hpc.pbs_resource:
         resources: {ngpus: {type: long, flag: nh}}
+
+- name: Run accounting on a host of its own
+  hosts: db
+  gather_facts: false
+  vars:
+    slurmdbd_database_config: {innodb_buffer_pool_size: 128M, innodb_log_file_size: 32M}
+    slurm_accounting: {accounts: {physics: {Description: Théorie, users: [alice]}}}
+  roles: [batchyard.hpc.munge, batchyard.hpc.slurmdbd]
+  tasks:
+    - name: Read it back
+      batchyard.hpc.slurm_accounting_info:
+      register: accounting
+      failed_when: accounting.config.slurm_accounting.accounts.physics.Description != "théorie"
