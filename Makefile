@@ -59,6 +59,7 @@ demo: .venv/ready system
 docs: .venv/ready
 	python -m tools.reference
 	python -m tools.pbs_attributes
+	python -m tools.accounting_keys
 
 snapshot: .venv/ready
 	python -m tools.interface
