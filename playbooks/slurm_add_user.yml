@@ -27,6 +27,7 @@
   serial: 1
   vars:
     __op_declared: "{{ slurm_accounting | default({}, true) }}"
+    __op_is_default: "{{ op_default | default(false, true) }}"
     __op_entry: "user {{ op_user | trim | lower }} in {{ op_account | trim | lower }}"
   module_defaults:
     batchyard.hpc.slurm_accounting:
@@ -38,7 +39,7 @@
       batchyard.hpc.slurm_accounting:
         create: false
         accounts: "{{ {op_account: {'users': {op_user: {'Partition': op_partition | default('', true)}}}} }}"
-        users: "{{ {op_user: {'DefaultAccount': op_account}} if op_default | default(false, true) | bool else {} }}"
+        users: "{{ {op_user: {'DefaultAccount': op_account}} if __op_is_default | bool else {} }}"
       ignore_unreachable: "{{ inventory_hostname != ansible_play_hosts_all | last }}"
       register: __op_added
 
