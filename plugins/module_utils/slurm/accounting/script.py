@@ -3,7 +3,7 @@
 """The sacctmgr commands that turn one state into another. All names that get the same values share a command."""
 
 import re
-from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from . import model, route
 from .datatypes import bare, items, joined
@@ -91,6 +91,9 @@ class _Writer:
         #: As the commands so far leave them.
         self.passing: Objects = {}
         self.parents = {ref.name: self.now[ref].get("Parent", "") for ref in of_kind(self.now, ACCOUNT)}
+        self.children: Dict[str, Set[str]] = {}
+        for name, parent in self.parents.items():
+            self.children.setdefault(parent, set()).add(name)
 
     def held(self, ref: Ref) -> Values:
         return self.passing.get(ref) or self.now.get(ref, self.state.unused.get(ref, {}))
@@ -180,9 +183,11 @@ class _Writer:
         if self.parents[ref.name] == parent:
             return
         if SHALLOW_MOVES[0] <= self.scope.version < SHALLOW_MOVES[1]:
-            for child in [Ref(ACCOUNT, name) for name, above in self.parents.items() if above == ref.name]:
+            for child in [Ref(ACCOUNT, name) for name in sorted(self.children.get(ref.name, ()))]:
                 self.lent[child] = {"Parent": self.now[child]["Parent"]}
                 yield from self._move(child, parent)
+        self.children[self.parents[ref.name]].remove(ref.name)
+        self.children.setdefault(parent, set()).add(ref.name)
         self.parents[ref.name] = parent
         yield from self.modify(ref, ["Parent"], {"Parent": parent}, self.where(ref))
 

@@ -143,4 +143,4 @@ def test_planning_grows_with_the_size():
         assert plan(held, accounts=["a0"], purge="accounts,users").commands
         return time.process_time() - started
 
-    assert seconds(10_000) < 20 * seconds(1000)
+    assert seconds(3000) < 15 * seconds(300)
