@@ -142,7 +142,7 @@ def add_user(cluster, fails=False, **answers):
 
 
 def test_the_survey_adds_a_user_and_tells_of_a_purge(cluster):
-    assert "again" not in add_user(
+    assert "The next Deploy" not in add_user(
         cluster, op_user="daemon", op_account="Physics ", op_partition="", op_default="false"
     )
     assert can_submit(cluster, "daemon")
@@ -150,7 +150,7 @@ def test_the_survey_adds_a_user_and_tells_of_a_purge(cluster):
         assert "will remove user bin in physics again" in " ".join(
             add_user(cluster, op_user="bin", op_account="physics").split()
         )
-        assert "again" not in add_user(cluster, op_user="alice", op_account="physics", op_default="true")
+        assert "The next Deploy" not in add_user(cluster, op_user="alice", op_account="physics", op_default="true")
     assert "no such account (did you mean physics?)" in add_user(
         cluster, fails=True, op_user="bin", op_account="fysics"
     )
