@@ -8,6 +8,9 @@ slurmd:
     n[1:2]:
 slurm_login:
   hosts: {}
+slurmdbd:
+  hosts:
+    head:
 pbsserver:
   hosts:
     pbs1:

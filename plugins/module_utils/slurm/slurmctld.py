@@ -17,6 +17,7 @@ from ..systemd import sections
 from ..systemd.restart import RELOAD, RESTART
 from ..systemd.unit import Unit
 from . import auth, daemon, fit, installed, live, partitions, programs
+from .accounting import joining
 from .conf import compare, guards, includes, keys, nodes
 from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.judge import judge
@@ -76,6 +77,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     for harm in plan_delivery(planned, unit, path, change, params["wait"]):
         if not params["force"]:
             findings.fault(*harm)
+    joining.plan(planned, change.old, change.new, params["wait"], params["force"], findings)
     _plan_standing(unit, path, change, held, managed)
     return planned
 

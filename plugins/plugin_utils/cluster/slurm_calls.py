@@ -11,7 +11,8 @@ from ...module_utils.roles import ROLES, variable_names
 from ...module_utils.slurm import munge
 from ...module_utils.slurm.cluster.parts import HOST
 from ...module_utils.slurm.fetched import FETCHED
-from .. import file_sources, script_sources, slurm_packages, slurmd_scripts
+from ...module_utils.slurm.slurmdbd import mariadb
+from .. import accounting, file_sources, script_sources, slurm_packages, slurmd_scripts
 from ..fleet.templating import Variables
 from .calls import Calls
 from .survey import DRIFT
@@ -51,11 +52,27 @@ class SlurmCalls(Calls):
             # The scripts will be on every node of the run before the controller changes.
             nodes = set(self._variables["groups"].get(ROLES["slurmd"].group, []))
             parts["slurmctld"]["scripts_on"] = sorted(nodes if mode == DRIFT else nodes.intersection(in_run))
+        parts["accounting"]["delete"] = True
+        self.findings.faults += accounting.misread_names(self._variables)
         return parts
+
+    def packages(self) -> Dict[str, List[str]]:
+        server = [mariadb.PACKAGE] if self.options.get("slurmdbd", {}).get("manage_database") else []
+        return {family: [*names, *server] for family, names in super().packages().items()}
+
+    def heed(self, answer: Json) -> None:
+        """A slurmdbd that is not ours gets no package, and a host that has nothing else keeps its munge too."""
+        if answer["parts"].get("slurmdbd", {}).get("facts", {}).get("foreign"):
+            del self.options["slurmdbd"]
+            if set(self.roles) == {"munge", "slurmdbd"}:
+                self.options.pop("munge", None)
+                answer["parts"].pop("munge", None)
 
     def of_part(self, part: str, given: Json, search_path: Sequence[str]) -> Optional[Json]:
         if part in SLURM.parts_of("scripts"):
             return self._scripts(given, search_path)
+        if part in accounting.PARTS:
+            return accounting.of_part(part, given, self.findings)
         findings = Findings(names=variable_names(given))
         directories = script_sources.search_directories(self._loader, search_path, self._variables)
         given = file_sources.filled(given, self._loader, directories, findings)

@@ -16,7 +16,7 @@ from ...module_utils.slurm.conf import keys, rules
 from ...module_utils.slurm.conf.declaration import Declaration, declare_for_roles
 from ...module_utils.slurm.conf.judge import judge
 from ...module_utils.slurm.script import declaration as script
-from .. import file_sources, pbs_sources, script_sources, slurmd_scripts
+from .. import accounting, file_sources, pbs_sources, script_sources, slurmd_scripts
 
 #: Passwords and a node's hardware, the usual values that cannot be rendered, which nothing else refers to.
 HARMLESS = re.compile(
@@ -140,6 +140,8 @@ CHECKS = {
     ),
     "slurmd": Check(_daemon(slurmd.declare)),
     "slurm_login": Check(_daemon(login.declare)),
+    "slurmdbd": Check(lambda given, findings: accounting.check_slurmdbd(given.options, findings)),
+    "accounting": Check(lambda given, findings: accounting.check_accounting(given.options, findings), "slurm_.*"),
     "pbs": Check(_pbs),
     "pbsmom": Check(_pbs_mom),
     "pbsclient": Check(_pbs_client),

@@ -14,6 +14,7 @@ from ...module_utils.errors import Finding, Findings, Refused
 from ...module_utils.pbs import trial as pbs_trial
 from ...module_utils.roles import variable_names
 from ...module_utils.slurm import munge
+from .. import accounting
 from . import messages, peers, placement, roles, spelling
 from .checks import CHECKS, Inputs
 from .messages import counted, fold
@@ -72,6 +73,7 @@ class Validation:
         self._placement.add_variables(host, own, given)
         verdicts = list(self._misspelt(variables))
         verdicts += playbook_variables(variables, self._renderer)[1]
+        verdicts += [(FAULT, fault) for fault in accounting.misread_names(variables)]
         for role in (role for role in own if role.row.name != "munge" or self._gets_munge(variables)):
             verdicts += self._judge(host, role, {**role.defaults, **variables}, tuple(directories))
         for verdict in verdicts:

@@ -16,6 +16,7 @@ from ...runtime import wait_until
 from ...systemd import restart, systemctl
 from ...systemd.unit import Unit
 from .. import auth, daemon, installed, login, munge, programs, slurmctld, slurmd
+from ..accounting import parts as accounting
 from ..conf import compare, includes, table, text
 from ..conf.plan import ConfChange
 from ..fetched import FETCHED
@@ -119,6 +120,7 @@ HOST = Host(
         "slurmctld": Part(slurmctld.ARGUMENTS, slurmctld.plan, _undo_slurmctld, _of("slurmctld")),
         "slurmd": Part(slurmd.ARGUMENTS, slurmd.plan, _undo_slurmd, _of("slurmd")),
         "slurm_login": Part(login.ARGUMENTS, login.plan, _undo_login, _of("sackd")),
+        **accounting.PARTS,
     },
     _version,
 )
