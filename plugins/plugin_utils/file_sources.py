@@ -8,8 +8,8 @@ from typing import Any, Dict, Mapping, Optional, Sequence
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ..module_utils import entry, roles
-from ..module_utils.errors import Findings, Refused
+from ..module_utils import roles
+from ..module_utils.errors import Findings
 from ..module_utils.slurm.conf.beside import MAX_BYTES
 from . import script_sources
 
@@ -55,14 +55,4 @@ class Action(ActionBase):
         super().run(tmp, task_vars)
         findings = Findings(names=roles.variable_names(self._task.args))
         directories = script_sources.search_directories(self._loader, self._task.get_search_path(), task_vars or {})
-        try:
-            arguments = self.fill(directories, findings)
-            findings.refuse_if_faulty()
-        except Refused as error:
-            return {"failed": True, **entry.failure(error)}
-        in_background = bool(self._task.async_val)
-        try:
-            return dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
-        finally:
-            if not in_background:
-                self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        return script_sources.send(self, self.fill(directories, findings), findings, task_vars)

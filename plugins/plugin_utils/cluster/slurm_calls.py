@@ -36,6 +36,8 @@ class SlurmCalls(Calls):
 
     def packages(self) -> Dict[str, List[str]]:
         wanted, login = super().packages(), self.options.get("slurm_login")
+        if self.options.get("slurmdbd", {}).get("manage_database"):
+            wanted = {family: [*names, mariadb.PACKAGE] for family, names in wanted.items()}
         if login and login["manage_packages"] and not login["packages"] and (login["configless"] or login["key"]):
             wanted = {"debian": [*wanted["debian"], "sackd"], "redhat": [*wanted["redhat"], "slurm-sackd"]}
         return {**wanted, **slurm_packages.of_site(self._site)}
@@ -55,10 +57,6 @@ class SlurmCalls(Calls):
         parts["accounting"]["delete"] = True
         self.findings.faults += accounting.misread_names(self._variables)
         return parts
-
-    def packages(self) -> Dict[str, List[str]]:
-        server = [mariadb.PACKAGE] if self.options.get("slurmdbd", {}).get("manage_database") else []
-        return {family: [*names, *server] for family, names in super().packages().items()}
 
     def heed(self, answer: Json) -> None:
         """A slurmdbd that is not ours gets no package, and a host that has nothing else keeps its munge too."""

@@ -148,7 +148,7 @@ class SlurmChange(Change[SlurmCluster]):
             new=[host.node for host in new if host.node not in known or self.notes["first"]],
             invalid=self.survey.state.get("invalid", []),
             undone=undone,
-            **{name: self.before.get(name) for name in ("failed_jobs", "busy")},
+            **{name: self.before.get(name) for name in ("failed_jobs", "busy", "restarts")},
             **{name: self.notes[name] for name in ("hold", "tried", "downs", "placed")},
         )
 
@@ -171,6 +171,7 @@ class SlurmChange(Change[SlurmCluster]):
         self.summary.rows[on_failure] += [(node, words) for node, words in answer["problems"]]
         self.losses += [(node, words) for node, words in answer.get("losses", [])]
         self.summary.rows["warnings"] += [(node, "is in no partition any more") for node in answer.get("stranded", [])]
+        add("warnings", "", *(f"job {job} was requeued during the run" for job in answer.get("requeued", [])))
         if _admitted(self.notes["tried"]) >= {trial.ANYONE} and _admitted(answer["tried"]) == {"root"}:
             add("warnings", "", ONLY_ROOT)
         for each in answer["tried"]:
@@ -236,4 +237,4 @@ def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
     said = f"{job} {'failed' if outcome.result == trial.FAILED else 'was turned away'}: {outcome.words}"
     if blamed and outcome.result == trial.TURNED_AWAY:
         return f"{said}\nIf that is meant, give the trial what the new rules ask for, in slurm_trial_options"
-    return said if blamed else f"none, as {said}. The change is not the cause; see slurm_trial_options"
+    return said if blamed else f"none, as {said}. None ran before the change either; see slurm_trial_options"

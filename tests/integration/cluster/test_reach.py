@@ -179,6 +179,8 @@ def test_no_users_job_starts_under_a_script_that_slurm_conf_names_for_the_first_
 
 @soak
 def test_a_job_that_is_lost_during_the_run_fails_it_and_undoes_nothing(cluster):
+    cluster.declare({"ReturnToService": 0})
+    cluster.run()
     job = cluster.start_job(cluster.nodes[1])
 
     def fall_silent(line):
@@ -186,10 +188,11 @@ def test_a_job_that_is_lost_during_the_run_fails_it_and_undoes_nothing(cluster):
             cluster.head.sh("scontrol update nodename=n2 state=down reason='Not responding'")
 
     cluster.declare({"host_vars/n1.yml": "slurmd_limits: {LimitMSGQUEUE: 104}"})
-    assert "n2: Slurm set it down during the run" in summary(cluster.run(progress=fall_silent, fails=True))
+    said = summary(cluster.run(progress=fall_silent, fails=True))
+    assert ("n2: Slurm set it down during the run" in said, f"job {job} was requeued" in said) == (True, True), said
     assert (limit_on(cluster.nodes[0]), cluster.points()) == ("104", [])
     cluster.end_job(job)
-    cluster.declare({"host_vars/n1.yml": None})
+    cluster.declare({"host_vars/n1.yml": None, "ReturnToService": 2})
     cluster.run()
 
 
@@ -204,7 +207,7 @@ def test_the_trial_obeys_the_variables_of_an_import(cluster):
 def test_a_new_node_behind_a_firewall_is_refused_before_it_is_written(cluster):
     node = cluster.lab.boot("n3", slurm.INSTALLED)
     # A route that drops the controller's packets to that port, as a firewall would.
-    node.sh("ip rule add ipproto tcp sport 6818 blackhole")
+    node.sh("ip rule add ipproto 6 sport 6818 blackhole")
     cluster.groups["slurmd"].append("n3")
     with cluster.declaring({"slurm_nodes": [{"NodeName": "n[1-3]", "CPUs": 2}]}):
         said = summary(cluster.run(fails=True))

@@ -62,12 +62,13 @@ def prepare(request: Json) -> Json:
         for name, node in (cluster.nodes.items() if cluster.reopens else ())
         if node.closure.flags == {"DOWN"} and node.closure.reason and not _is_slurms(node) and not state.is_away(node)
     }
-    failed = list(_failed_jobs(conf))
+    failed, restarts = list(_failed_jobs(conf)), _restarts(conf)
     holds.drain_downs(conf, downs)
     return {
         "tried": tried,
         "downs": downs,
         "failed_jobs": failed,
+        "restarts": restarts,
         "busy": hostlist.compress(name for name, node in cluster.nodes.items() if int(node.fields.get("CPUAlloc", 0))),
         "placed": hostlist.compress(name for name, node in cluster.nodes.items() if node.fields.get("Partitions")),
     }
@@ -102,7 +103,7 @@ def prove(request: Json) -> Json:
             found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
         stranded, is_mistake = strands(cluster.nodes, request["placed"])
         problems = [*found.items(), *((name, MOST_STRANDED) for name in stranded if is_mistake and request["trial"])]
-        losses = _losses(request, were_down)
+        losses, requeued = _losses(request, were_down), _requeued(request)
         if request["undone"] or not (problems or blamed):
             holds.restore_downs(conf, cluster.nodes, request["downs"])
             if request["hold"]:
@@ -110,7 +111,7 @@ def prove(request: Json) -> Json:
         summary = cluster._replace(nodes=controller.nodes()).summary() if request["downs"] else cluster.summary()
     except HpcError as error:
         return {"state": None, "problems": [("", f"Slurm does not answer: {error}")], "tried": [], "blamed": []}
-    said = {"problems": problems, "losses": losses, "stranded": [] if problems else stranded}
+    said = {"problems": problems, "losses": losses, "requeued": requeued, "stranded": [] if problems else stranded}
     return {"state": summary, "tried": tried, "blamed": blamed, **said}
 
 
@@ -193,6 +194,17 @@ def strands(nodes: Mapping[str, NodeState], placed: str) -> Tuple[List[str], boo
 def _failed_jobs(conf: str) -> Dict[str, str]:
     listing = programs.ask("squeue", "--noheader", "--all", "--states=NF", "--format=%i|%N", conf=conf)
     return dict(re.findall(r"(?m)^(\S+)\|(\S*)$", listing))
+
+
+def _restarts(conf: str) -> Dict[str, str]:
+    listing = programs.ask("squeue", "--noheader", "--all", "--Format=JobID:40,RestartCnt", conf=conf)
+    return dict(re.findall(r"(?m)^(\d+) +([1-9]\d*)", listing))
+
+
+def _requeued(request: Json) -> List[str]:
+    """Slurm does not say why: preemption, a user, or a node that was down for a moment."""
+    before = request["restarts"]
+    return [] if before is None else [job for job, n in _restarts(request["conf"]).items() if before.get(job) != n]
 
 
 def _losses(request: Json, were_down: Set[str]) -> List[Tuple[str, str]]:
