@@ -1,6 +1,7 @@
 """Previews, limits, hosts that are away, and clusters that are broken before the run."""
 
 import json
+import re
 
 import pytest
 
@@ -142,7 +143,8 @@ def test_nodes_that_slurm_rejects_are_drift_and_return_with_the_right_value(clus
     for node in cluster.nodes:
         node.sh("systemctl restart slurmd")
     slurm.wait_for(lambda: set(slurm.node_states(cluster.head).values()) == {"inval"}, "the nodes to be rejected")
-    assert "n[1-2]: the node is inval (Low RealMemory" in cluster.run(play=DRIFT).output
+    report = cluster.run(play=DRIFT).output
+    assert re.search(r"n\[1-2\]: +the node is inval \(Low RealMemory", report), report
     cluster.run()
     assert set(cluster.states().values()) == {("idle", "none")}
     cluster.assert_jobs_work()

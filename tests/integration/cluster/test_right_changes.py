@@ -126,7 +126,9 @@ def setting(cluster, kind):
     jobs = [cluster.start_job(*each) for each in wanted.get(kind, [(cluster.nodes[0], 1)])]
     if kind == SICK:
         cluster.head.sh("scontrol update nodename=n1 state=drain reason='new fan'")
-        cluster.head.sh("scontrol update nodename=n3 state=down reason='bad disk'")
+        # Any message that is still on its way from that node opens it again.
+        down = "scontrol update nodename=n3 state=down reason='bad disk'; sleep 3; sinfo -hn n3 -o %T"
+        wait_for(lambda: cluster.head.sh(down) == "down", "n3 to stay down")
     try:
         yield jobs
     finally:

@@ -191,8 +191,10 @@ def test_odd_settings_only_warn(pbs):
     assert any("resources_default.mem" in warning for warning in converges(pbs, queues({"q": odd}))["warnings"])
 
 
-def test_torque_only_warns_of_a_default_queue_that_does_not_exist(torque):
-    assert any("nowhere" in warning for warning in converges(torque, server({"default_queue": "nowhere"}))["warnings"])
+def test_on_torque_a_default_queue_that_does_not_exist_is_refused_unless_it_is_in_force(torque):
+    assert "there is no queue nowhere" in refused(torque, server({"default_queue": "nowhere"}))
+    torque.qmgr("set server default_queue = nowhere")
+    unchanged(torque, server({"default_queue": "nowhere"}))
 
 
 def test_an_unchanged_run_starts_as_many_processes_for_a_cluster_as_for_one_node(pbs):
