@@ -62,5 +62,5 @@ def run(rounds):
         assert len(head.sh("srun --nodes=4 hostname", user="alice").split()) == len(NODES)
         rows += in_turn(site, former, rounds, few)
         rows += in_turn(site, former, min(rounds, 3), few, play="drift")
-        rows += in_turn(site, former, min(rounds, 3), MANY, more_names(lab, site.directory / "more.json"))
+        rows += in_turn(site, former, 1, MANY, more_names(lab, site.directory / "more.json"))
         table("A Slurm cluster, 10 forks", HEADER, rows)

@@ -192,7 +192,7 @@ def test_odd_settings_only_warn(pbs):
 
 
 def test_on_torque_a_default_queue_that_does_not_exist_is_refused_unless_it_is_in_force(torque):
-    assert "there is no queue nowhere" in refused(torque, server({"default_queue": "nowhere"}))
+    refused(torque, server({"default_queue": "nowhere"}), "there is no queue nowhere")
     torque.qmgr("set server default_queue = nowhere")
     unchanged(torque, server({"default_queue": "nowhere"}))
 
