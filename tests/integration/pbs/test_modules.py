@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.integration.pbs.checks import EXECUTION, converges, nodes, queues, resources, server, succeeds, unchanged
+from tests.integration.pbs.checks import (
+    EXECUTION,
+    converges,
+    nodes,
+    queues,
+    refused,
+    resources,
+    server,
+    succeeds,
+    unchanged,
+)
 
 pytestmark = pytest.mark.hosts
 
