@@ -29,7 +29,7 @@ MOMENTS = {
     "undo_of_nodes": ("After a failure, undo the daemons", STEP, 1, "n1"),
     "undo_of_keys": ("After a failure, undo the keys", STEP, 0, "n2"),
 }
-QUICK = [("kill", "first_node"), ("cut", "canary")]
+QUICK = [("cut", "canary")]
 CASES = [
     pytest.param(*case, marks=[] if case in QUICK else pytest.mark.soak)
     for case in itertools.product(("kill", "cut", "reboot"), MOMENTS)

@@ -109,7 +109,7 @@ RIGHT = {
         {"JobCompType": "jobcomp/filetxt", "JobCompLoc": "/var/log/slurm/jobs"}, shown("JobCompType", "jobcomp/filetxt")
     ),
 }
-QUICK = ("a_new_node", "a_new_gres", "a_time_limit", "a_timeout", "a_forced_key")
+QUICK = ("a_new_node", "a_new_gres", "a_timeout")
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import roles
 from tests.hosts import slurm
 from tests.hosts.controller import playbook
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.soak]
 
 LOADED = {role.row.name: role for role in roles.load(DataLoader())}
 CONFIG = {"ClusterName": "lab", "SlurmctldHost": "head"}
@@ -23,7 +23,7 @@ RIGHT = {
     "slurm_config": CONFIG,
     "slurm_nodes": [{"NodeName": "head"}],
     "slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL"}],
-    **{f"{role}_manage_packages": False for role in ("munge", "slurmctld", "slurmd", "slurm_login")},
+    **{f"{role}_manage_packages": False for role in ("munge", "slurmctld", "slurmd", "slurm_login", "slurmdbd")},
 }
 WRONG_TYPE = {"bool": "maybe", "int": "soon", "dict": [1], "list": {"a": 1}}
 SCRIPTS = {
@@ -65,6 +65,10 @@ WRONG = {
     "slurmd_wait": [-1],
     "slurmd_canary_timeout": [0],
     "slurmd_canary_wait": [-1],
+    "slurmdbd_dump_dir": ["dumps"],
+    "slurmdbd_wait": [0],
+    "slurmdbd_config": [{"PurgeJobAftr": "1month"}],
+    "slurm_accounting": [{"acounts": {}}],
     "pbsserver_attributes": [{"sheduling": True}],
     "pbsserver_extended_att": [[{"value": 1}]],
     "pbsserver_queues": [{"no such": {}}],

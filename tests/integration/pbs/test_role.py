@@ -87,6 +87,7 @@ def test_a_hook_that_stops_qsub_takes_the_schedulers_settings_back_with_it(openp
     role(openpbs, {"sched": {"preempt_order": None}, "hooks": {"h": None}})
 
 
+@pytest.mark.soak
 def test_adoption(pbs):
     """What pbs_info returns applies with no change, and rebuilds the server from an empty one."""
     pbs.qmgr(
@@ -140,6 +141,7 @@ def test_a_quattor_tree_applies_as_it_stands(torque):
     assert play(torque, {"quattor": tree}, "--check", "--diff").changed == 0
 
 
+@pytest.mark.soak
 def test_limit_and_a_switch_given_as_text_purge_nothing(torque):
     """https://github.com/NVIDIA/deepops/issues/307 and https://github.com/galaxyproject/ansible-galaxy/issues/230"""
     torque.qmgr("create queue stray queue_type=e", "create node n1,n2")

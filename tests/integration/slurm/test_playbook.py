@@ -83,6 +83,7 @@ def test_script_text_needs_no_restart_and_a_limit_exactly_one(site):
     assert invocations(node) == before + 1
 
 
+@pytest.mark.soak
 def test_a_node_is_added_while_a_job_runs(site):
     head, node = site.lab.hosts["head"], site.lab.hosts["n1"]
     job = start_job(head, node)
@@ -93,6 +94,7 @@ def test_a_node_is_added_while_a_job_runs(site):
     assert sorted(head.sh("srun --nodes=3 hostname", user="alice").split()) == ["n1", "n2", "n3"]
 
 
+@pytest.mark.soak
 def test_a_prolog_that_exits_1_reaches_one_node_and_is_taken_back(site):
     head, *nodes = site.lab.hosts.values()
     slurm.wait_until_idle(head)
@@ -109,6 +111,7 @@ def test_a_prolog_that_exits_1_reaches_one_node_and_is_taken_back(site):
     assert len(head.sh("srun --nodes=3 hostname", user="alice").split()) == 3
 
 
+@pytest.mark.soak
 def test_a_good_change_stops_with_no_idle_node_and_then_reaches_all(site):
     head, *nodes = site.lab.hosts.values()
     slurm.wait_until_idle(head)
@@ -121,6 +124,7 @@ def test_a_good_change_stops_with_no_idle_node_and_then_reaches_all(site):
     assert_job_survives(head, nodes[0], job)
 
 
+@pytest.mark.soak
 def test_a_script_path_changes_while_a_job_runs_but_not_with_a_node_left_out(site):
     head, node = site.lab.hosts["head"], site.lab.hosts["n1"]
     job = start_job(head, node)
@@ -134,6 +138,7 @@ def test_a_script_path_changes_while_a_job_runs_but_not_with_a_node_left_out(sit
     assert len(head.sh("srun --nodes=3 hostname", user="alice").split()) == 3
 
 
+@pytest.mark.soak
 def test_one_node_is_run_alone_while_another_is_unreachable(site):
     site.lab.halt("n3")
     run = site.run("--limit", "n2", play=SLURM)
