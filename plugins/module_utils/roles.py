@@ -82,7 +82,7 @@ _ROWS = (
         needs_munge=True,
         other_prefixes=("slurm_",),
         variables={
-            "path": "slurm_conf_path",
+            **{option: SLURM_SITE[option] for option in ("path", *_SITE_TOO)},
             "accounting": "slurm_accounting",
             **{name: name for name in ("slurm_config", "slurm_partitions")},
         },

@@ -30,6 +30,16 @@ options:
   slurm_config:
     description: The settings of slurm.conf. Its SlurmUser, AuthType and AccountingStoragePort hold here too.
     type: dict
+  prefix:
+    description: Where Slurm is installed, as in C(/opt/slurm). By default, where its systemd units start it from.
+    type: path
+  key:
+    description: The key of C(auth/slurm) in base64, for C(slurm.key). If not given, the host's is left alone.
+    type: str
+  key_force:
+    description: Replace a different key even while slurmdbd uses it. Without this, check mode only warns.
+    type: bool
+    default: false
   manage_database:
     description:
       - Run the MariaDB that is installed on this host, and make Slurm's database and user in it.

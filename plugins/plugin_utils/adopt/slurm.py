@@ -12,8 +12,12 @@ SERVED = [f"slurm_{name}" for name in ("config", "nodes", "partitions", "gres", 
 REACH = {"slurmctld": table.CONTROLLER, "slurmd": table.NODE, "slurm_login": table.CLIENT}
 
 
+def path(_roles: List[str], variable: Callable[[str], Any]) -> Dict[str, Any]:
+    return {"path": variable("slurm_conf_path")}
+
+
 def options(roles: List[str], variable: Callable[[str], Any]) -> Dict[str, Any]:
-    return {"roles": roles, "path": variable("slurm_conf_path"), "prefix": variable("slurm_prefix"), "secrets": True}
+    return {**path(roles, variable), "roles": roles, "prefix": variable("slurm_prefix"), "secrets": True}
 
 
 def align(readings: Sequence[Reading]) -> None:

@@ -31,5 +31,7 @@ class Source(NamedTuple):
 
 SOURCES = (
     Source("Slurm", "slurm_info", ("slurmctld", "slurmd", "slurm_login"), slurm.options, slurm.align),
+    Source("slurmdbd", "slurmdbd_info", ("slurmdbd",), slurm.path),
+    Source("Accounting", "slurm_accounting_info", ("slurmdbd",), slurm.path),
     Source("PBS", "pbs_info", ("pbsserver",), lambda _roles, variable: {"binpath": variable("pbsserver_binpath")}),
 )

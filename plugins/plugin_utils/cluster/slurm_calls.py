@@ -29,6 +29,8 @@ class SlurmCalls(Calls):
         super().__init__(variables, loader, shared)
         #: The options of one of the roles, for what all of them share.
         self._site: Json = next((self.options[role] for role in SITE_ROLES if role in self.options), {})
+        if not self._site and "slurmdbd" in self.options:
+            self._site = {**self.options["slurmdbd"], "config": self.options["slurmdbd"]["slurm_config"]}
         if not munge.is_wanted(self.options.get("munge", {}).get("key"), self._site.get("config")):
             self.options.pop("munge", None)
         if {SLURM.controller, SLURM.node}.intersection(self.roles):  # Commands work there anyway.
@@ -63,6 +65,7 @@ class SlurmCalls(Calls):
         if answer["parts"].get("slurmdbd", {}).get("facts", {}).get("foreign"):
             del self.options["slurmdbd"]
             if set(self.roles) == {"munge", "slurmdbd"}:
+                self._site = {}
                 self.options.pop("munge", None)
                 answer["parts"].pop("munge", None)
 

@@ -3,6 +3,10 @@
 slurm_config: {}  # noqa: var-naming[no-role-prefix]
 slurm_partitions: []  # noqa: var-naming[no-role-prefix]
 slurm_conf_path: /etc/slurm/slurm.conf  # noqa: var-naming[no-role-prefix]
+slurm_key: ""  # noqa: var-naming[no-role-prefix]
+slurm_key_force: false  # noqa: var-naming[no-role-prefix]
+slurm_prefix: ""  # noqa: var-naming[no-role-prefix]
+slurm_user_id:  # noqa: var-naming[no-role-prefix]
 slurm_accounting: {}  # noqa: var-naming[no-role-prefix]
 
 slurmdbd_config: {}

@@ -18,6 +18,21 @@ argument_specs:
         description: Where this build of Slurm looks for slurm.conf. slurmdbd.conf goes beside it.
         type: path
         default: /etc/slurm/slurm.conf
+      slurm_key:
+        description: The key of C(auth/slurm) in base64, the same on every host. If empty, the host's is left alone.
+        type: str
+      slurm_key_force:
+        description: Replace O(slurm_key) or a JWT key even while a daemon uses another. Pass it for one run only.
+        type: bool
+        default: false
+      slurm_prefix:
+        description:
+          - Where a Slurm that you built is installed, as in C(/opt/slurm). None of Slurm's packages is then installed.
+          - By default it is where the daemon's unit starts it from.
+        type: path
+      slurm_user_id:
+        description: The id of SlurmUser and of its group, which are made where the user is not there.
+        type: int
       slurm_accounting:
         description: The options C(qos), C(root), C(accounts), C(users), C(purge), C(force) and C(cluster) of
           M(batchyard.hpc.slurm_accounting).

@@ -2,7 +2,9 @@
 - name: Check the keys of slurm_accounting
   ansible.builtin.assert:
     that: slurm_accounting | difference(__slurmdbd_options) | length == 0
-    fail_msg: "slurm_accounting takes only {{ __slurmdbd_options | join(', ') }}."
+    fail_msg: >-
+      slurm_accounting.{{ slurm_accounting | difference(__slurmdbd_options) | first | default('') }}:
+      expected one of {{ __slurmdbd_options | join(', ') }}
     quiet: true
   when: slurm_accounting is truthy
   vars:

@@ -8,6 +8,7 @@ import yaml
 
 from tests.hosts import accounting
 from tests.hosts.cluster import REFUSED, UNDONE, Cluster, summary
+from tests.hosts.controller import playbook
 from tests.hosts.host import wait_for
 from tests.integration.accounting import rows
 
@@ -154,6 +155,17 @@ def test_the_survey_adds_a_user_and_tells_of_a_purge(cluster):
     assert "no such account (did you mean physics?)" in add_user(
         cluster, fails=True, op_user="bin", op_account="fysics"
     )
+
+
+def test_adopt_writes_variables_that_change_no_row(cluster, tmp_path):
+    before = rows.read(cluster.db)
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump(cluster.lab.inventory(cluster.groups)))
+    playbook("batchyard.hpc.adopt", [tmp_path / "hosts.yml"])
+    written = yaml.safe_load((tmp_path / "group_vars/all.yml").read_text())
+    assert written["slurmdbd_config"]["PurgeJobAfter"] == "24months"
+    assert "alice" in written["slurm_accounting"]["accounts"]["science"]["accounts"]["physics"]["users"]
+    assert playbook("batchyard.hpc.site", [tmp_path / "hosts.yml"], "--limit", "db").changed == 0
+    assert rows.read(cluster.db) == before
 
 
 def test_the_role_by_itself_agrees_with_site(cluster):

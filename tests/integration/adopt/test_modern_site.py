@@ -1,11 +1,12 @@
 """A configless site on auth/slurm and JWT, with no munge, adopted into a vault. The tests run in order."""
 
 import base64
+import dataclasses
 import os
 
 import pytest
 
-from tests.hosts import slurm
+from tests.hosts import accounting, slurm
 from tests.hosts.cluster import REFUSED, UNDONE, summary
 from tests.hosts.handmade import HandMade
 
@@ -102,6 +103,18 @@ def test_an_included_file_reaches_the_hosts_that_the_controller_does_not_serve(s
         assert "short" in host.read(PARTITIONS)
         assert "Weight=7" in host.read("/run/slurm/conf/nodes.conf")
     site.assert_runs_a_job(site.lab.hosts["login"], "-p short")
+    site.assert_clean()
+
+
+@pytest.mark.soak
+def test_a_slurmdbd_on_its_own_host_gets_the_key_and_no_munge(site):
+    db = site.lab.boot("db", dataclasses.replace(accounting.INSTALLED, suite="trixie"))
+    site.groups["slurmdbd"] = ["db"]
+    (site.directory / "group_vars/slurmdbd.yml").write_text("slurm_accounting: {accounts: {lab: {users: [alice]}}}\n")
+    site.run("slurm")
+    assert db.read("/etc/slurm/slurm.key") == KEY
+    assert db.sh("mariadb -Ne 'SELECT name FROM slurm_acct_db.user_table'").split() == ["alice", "root"]
+    assert db.run("systemctl is-active munge", check=False).returncode
     site.assert_clean()
 
 

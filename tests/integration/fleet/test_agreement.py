@@ -21,9 +21,12 @@ CONFIG = {"ClusterName": "lab", "SlurmctldHost": "head"}
 RIGHT = {
     "munge_key": base64.b64encode(bytes(64)).decode(),
     "slurm_config": CONFIG,
+    # Without this only a host can tell whether the role's variables are meant for it.
+    "slurmdbd_adopt": True,
     "slurm_nodes": [{"NodeName": "head"}],
     "slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL"}],
     **{f"{role}_manage_packages": False for role in ("munge", "slurmctld", "slurmd", "slurm_login", "slurmdbd")},
+    "slurmdbd_manage_database": False,
 }
 WRONG_TYPE = {"bool": "maybe", "int": "soon", "dict": [1], "list": {"a": 1}}
 SCRIPTS = {
@@ -113,6 +116,16 @@ WRONG = {
     f"{GPU}unit": ["plugin.timer"],
     **{GPU + name: ["relative"] for name in ("binary", "wrapper", "kubelet_dir", "sysfs_root")},
 }
+#: This role reads less of the site's variables.
+WRONG_FOR_SLURMDBD = {
+    "slurm_config": [{**CONFIG, "AccountingStoragePort": "high"}],
+    "slurm_partitions": [
+        {
+            "beside": {"slurm_accounting": {"purge": ["qos"]}},
+            "value": [{"PartitionName": "main", "Nodes": "ALL", "QOS": "none-such"}],
+        }
+    ],
+}
 #: Any text may be right, so neither refuses one in a preview.
 ONLY_A_HOST = {
     "pbs_trial_user": "nobody here",
@@ -131,8 +144,9 @@ def cases():
     """Each as its role, its variable, all that it sets, and whether that is a fault."""
     for name, role in LOADED.items():
         yield name, "", {}, False
+        wrong = {**WRONG, **WRONG_FOR_SLURMDBD} if name == "slurmdbd" else WRONG
         for variable, spec in role.specs.items():
-            given = [(value, True) for value in WRONG.get(variable, [])]
+            given = [(value, True) for value in wrong.get(variable, [])]
             given += [(WRONG_TYPE[spec["type"]], True)] if spec["type"] in WRONG_TYPE else []
             for value, is_fault in given or [(ONLY_A_HOST[variable], False)]:
                 is_pair = isinstance(value, dict) and "beside" in value

@@ -62,7 +62,9 @@ def declare(params: Mapping[str, Any], findings: Findings) -> List[Line]:
     config = {**{name: value for name, value in defaults.items() if name.lower() not in spellings}, **given}
     lines = render.settings(config, "config", findings) + _password(password, findings)
     for line in lines:
-        _check(line, findings)
+        is_shared = line.key not in spellings and KEYS.get(line.key) in shared
+        source = [each.place for each in site if is_shared and each.key == FROM_SLURM_CONF[KEYS[line.key]]]
+        _check(line._replace(place=[line.place, *source][-1]), findings)
     for key in (key for key in ("DbdHost", "StorageType") if not setting(lines, key.lower())):
         findings.fault(f"config.{key}", "is needed, and so cannot be empty")
     return lines

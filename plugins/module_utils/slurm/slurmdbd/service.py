@@ -15,9 +15,10 @@ from ...errors import Findings, HpcError
 from ...systemd import restart, sections, systemctl
 from ...systemd.restart import Watch
 from ...systemd.unit import Unit
-from .. import daemon, installed, programs
+from .. import auth, daemon, installed, programs
 from ..accounting import access
 from ..conf import compare, includes, nodes, text
+from ..conf.declaration import SERVICE_ARGUMENTS
 from ..conf.plan import COPY
 from ..conf.text import Line, setting
 from . import conf, database, mariadb, versions
@@ -32,6 +33,7 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     **FOR_ROLE,
     "config": {"type": "dict"},
     "slurm_config": {"type": "dict"},
+    **{name: SERVICE_ARGUMENTS[name] for name in ("prefix", "key", "key_force")},
     "manage_database": {"type": "bool", "default": True},
     "database_config": {"type": "dict"},
     "dump_dir": {"type": "path", "default": "/var/backups/slurmdbd"},
@@ -47,6 +49,7 @@ class Declaration(NamedTuple):
     path: str
     lines: List[Line]
     server: Dict[str, Any]
+    keys: List[auth.Key]
 
 
 def declare(params: Params, findings: Findings) -> Declaration:
@@ -61,7 +64,9 @@ def declare(params: Params, findings: Findings) -> Declaration:
     if params["manage_database"] and named.password and named.user == "root":
         findings.fault("config.StorageUser", f"cannot be root {local}, as its password would be replaced")
     path = conf.path_beside(values.absolute_path(params["path"], "path", findings))
-    return Declaration(path, lines, mariadb.declare(params, findings))
+    if params["prefix"]:
+        values.absolute_path(params["prefix"], "prefix", findings)
+    return Declaration(path, lines, mariadb.declare(params, findings), auth.declare(params, path, lines, findings))
 
 
 def is_foreign(path: str) -> bool:
@@ -101,7 +106,8 @@ def plan(params: Params, findings: Findings) -> Plan:
         findings.warn("", FOREIGN)
         planned.result["foreign"] = planned.facts["foreign"] = True
         return planned
-    path, lines, server = declare(params, findings)
+    path, lines, server, keys = declare(params, findings)
+    programs.use_prefix(params["prefix"], findings)
     findings.refuse_if_faulty()
     old = includes.load(path)
     if not (params["manage_database"] or conf.names_password(params)):
@@ -114,8 +120,9 @@ def plan(params: Params, findings: Findings) -> Plan:
     is_up = not params["manage_database"] or mariadb.plan_server(planned, server, params["wait"], findings)
     admitted = not params["manage_database"] or mariadb.plan_account(planned, Database(whole), is_up)
     changed = _plan_files(unit, path, lines, whole) and bool(compare.changed_keys(old, whole))
+    new_key = bool(auth.plan_keys(unit, keys, old, whole, params["key_force"]))
     findings.refuse_if_faulty()
-    _plan_daemon(unit, params, old, whole, changed or not admitted, is_up)
+    _plan_daemon(unit, params, old, whole, changed or new_key or not admitted, is_up)
     planned.facts.update(running=unit.state.active, configured=bool(old))
     return planned
 
