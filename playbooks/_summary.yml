@@ -13,14 +13,13 @@
 
     - name: Publish it as an artifact
       ansible.builtin.set_stats:
-        data:
-          site_report: "{{ __batchyard_summary.report }}"
+        data: "{{ {__batchyard_artifact | default('site_report'): __batchyard_summary.report} }}"
         aggregate: false
 
     - name: Fail if the run has
       ansible.builtin.fail:
         msg: See the summary.
-      when: __batchyard_summary.report.failed
+      when: __batchyard_summary.fails
 
     - name: Pass over the other hosts
       ansible.builtin.meta: end_play

@@ -27,8 +27,8 @@ class CallbackModule(CallbackBase):
         os.environ["BATCHYARD_SUMMARY_CALLBACK"] = str(os.getpid())
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        report = stats.custom.get("_run", {}).get("site_report")
-        if isinstance(report, dict) and "lines" in report:
+        reports = [stats.custom.get("_run", {}).get(name) for name in ("site_report", "maintenance_report")]
+        for report in (each for each in reports if isinstance(each, dict) and "lines" in each):
             # A program may be reading the standard output.
             apart = "json" in constants.DEFAULT_STDOUT_CALLBACK
             self._display.display("\n".join(report["lines"]), stderr=apart)

@@ -1,15 +1,6 @@
 ---
-- name: Judge the answers, and ask the scheduler where that is due  # noqa: run-once[task]
-  batchyard.hpc.cluster_settle:
-    stage: "{{ __batchyard_stage }}"
-    asker: "{{ item }}"
-    first: "{{ ansible_loop.first }}"
-  run_once: true
-  delegate_to: "{{ item }}"
-  loop: "{{ query('batchyard.hpc.cluster_stage', 'askers') }}"
-  loop_control:
-    extended: true
+- name: Judge the answers
+  ansible.builtin.import_tasks: judge.yml
 
 - name: Leave the stage once no batch is due
-  ansible.builtin.meta: end_play
-  when: not lookup('batchyard.hpc.cluster_stage', __batchyard_stage).due
+  ansible.builtin.import_tasks: leave_stage.yml

@@ -9,9 +9,10 @@ from ..module_utils.roles import ROLES
 from ..plugin_utils.cluster import table, transport
 from ..plugin_utils.cluster.backends import BACKENDS
 from ..plugin_utils.cluster.calls import Calls
-from ..plugin_utils.cluster.journal import NO_ANSWER, Journal
+from ..plugin_utils.cluster.journal import Journal
 from ..plugin_utils.cluster.table import SCHEDULERS, Scheduler
-from ..plugin_utils.cluster.work import Question
+from ..plugin_utils.cluster.work import NO_ANSWER, Question
+from ..plugin_utils.maintenance import runs
 
 ARGUMENTS = {
     "stage": {"type": "str", "required": True},
@@ -24,7 +25,7 @@ class ActionModule(transport.Action):
     def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
         super().run(tmp, task_vars)
         options = self.validate_argument_spec(ARGUMENTS)[1]  # type: ignore[no-untyped-call]
-        self._journal, self._variables = Journal(), task_vars or {}
+        self._journal, self._variables, self._changed = Journal(), task_vars or {}, False
         if options["first"] and options["stage"] == "survey":
             self._close_survey()
         elif options["first"]:
@@ -34,7 +35,7 @@ class ActionModule(transport.Action):
             if not self._put(question, options["asker"]):
                 break
             asked = True
-        return {"changed": False} if asked or options["first"] else {"skipped": True}
+        return {"changed": self._changed} if asked or options["first"] else {"skipped": True}
 
     def _put(self, question: Question, asker: str) -> bool:
         """Say whether the question is settled, or is left to a later host of the loop."""
@@ -48,15 +49,14 @@ class ActionModule(transport.Action):
         answer = self.call(scheduler, {**question.request, **self._calls(scheduler, asker).to_ask()}, self._variables)
         if answer.keys() & {"lost", "error"} and asker != able[-1]:
             return False
+        self._changed |= bool(answer.get("changed"))
+        if "runs" in answer:
+            answer["ended"] = [run for run in answer["runs"] if runs.has_ended(run)]
         self._journal.log({**answer, "asker": None if "lost" in answer else asker})
         return True
 
     def _calls(self, scheduler: Scheduler, host: str) -> Calls:
-        hostvars = self._variables["hostvars"]
-        # hostvars lacks the variables that an import gives the play.
-        of_play = {name: self._variables[name] for name in self._task.get_play().get_vars()}
-        own = self._variables if host == self._variables["inventory_hostname"] else of_play
-        variables = {**hostvars.raw_get(host), "hostvars": hostvars, **own}
+        variables = self.variables_of(host, self._variables)
         return BACKENDS[scheduler.name].calls(variables, self._loader, self._journal.root / "values")
 
     def _close_survey(self) -> None:

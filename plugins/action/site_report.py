@@ -29,4 +29,4 @@ class ActionModule(ActionBase):
         report = summary.report()
         if os.environ.get(PRINTED_LAST) != str(os.getppid()):
             Display().display("\n".join(report["lines"]))
-        return {"changed": False, "report": report}
+        return {"changed": False, "report": report, "fails": summary.failed}

@@ -6,7 +6,7 @@ name: cluster_stage
 short_description: (internal) Tell a play of a change to a cluster its hosts and batches
 version_added: 1.1.0
 description:
-  - A part of the playbooks C(site), C(slurm), C(pbs) and C(drift), and of no use without their plays.
+  - A part of the playbooks C(site), C(slurm), C(pbs), C(drift) and C(maintenance), and of no use without their plays.
 author: The batchyard.hpc maintainers (@batchyard)
 options:
   _terms:
@@ -22,7 +22,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: A stage's C(hosts) and C(serial), whether it is C(due), and the host's C(roles). Or the askers.
+  description: A stage's C(hosts), C(serial) and C(due), and the host's C(roles) or C(order). Or the askers.
   type: list
   elements: raw
 """
@@ -53,7 +53,9 @@ class LookupModule(LookupBase):
         due = Journal().due() or {}
         waves = due["waves"] if due.get("stage") == stage else []
         hosts = [name for wave in waves for name in wave]
-        return [{"hosts": hosts or ["!all"], "serial": [len(wave) for wave in waves] or 0, "due": bool(hosts)}]
+        order = Journal().read("orders", known.get("inventory_hostname", "")) if hosts else None
+        serial = [len(wave) for wave in waves] or 0
+        return [{"hosts": hosts or ["!all"], "serial": serial, "due": bool(hosts), "order": order or {}}]
 
 
 def _askers(variables: Mapping[str, Any]) -> List[str]:

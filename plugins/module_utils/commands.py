@@ -41,18 +41,19 @@ def find(name: str, directories: Sequence[str] = ()) -> Optional[str]:
 def run(
     argv: Sequence[str],
     stdin: str = "",
-    env: Optional[Mapping[str, str]] = None,
+    env: Optional[Mapping[str, Optional[str]]] = None,
     cwd: str = "/",
     seconds: float = DEFAULT_SECONDS,
 ) -> Output:
-    """Run a program with no shell, in the C locale. ``env`` adds to the environment."""
+    """Run a program with no shell, in the C locale. ``env`` adds to the environment, and with None takes away."""
+    variables = {**os.environ, "LC_ALL": "C", **(env or {})}
     try:
         process = subprocess.Popen(  # pylint: disable=ansible-bad-function
             argv,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**os.environ, "LC_ALL": "C", **(env or {})},
+            env={name: value for name, value in variables.items() if value is not None},
             cwd=cwd,
             start_new_session=True,
         )

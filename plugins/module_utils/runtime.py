@@ -25,6 +25,11 @@ def wait_until(condition: Callable[[], object], seconds: float, interval: float 
     return True
 
 
+def boot_id() -> str:
+    with open("/proc/sys/kernel/random/boot_id", encoding="ascii") as handle:
+        return handle.read().strip()
+
+
 def _directory() -> str:
     uid = os.geteuid()
     return "/run/batchyard" if uid == 0 else os.path.join(tempfile.gettempdir(), f"batchyard-{uid}")
@@ -47,9 +52,10 @@ def _make_directory() -> str:
 
 
 @contextlib.contextmanager
-def lock() -> Iterator[None]:
-    """Hold the host-wide lock. The kernel frees it when its holder dies."""
-    with open(os.path.join(_make_directory(), "lock"), "ab") as handle:
+def lock(name: str = "lock", seconds: float = 0) -> Iterator[None]:
+    """Hold the host-wide lock, or another. The kernel frees it when its holder dies."""
+    seconds = seconds or LOCK_SECONDS
+    with open(os.path.join(_make_directory(), name), "ab") as handle:
 
         def acquired() -> bool:
             with contextlib.suppress(BlockingIOError):
@@ -57,8 +63,8 @@ def lock() -> Iterator[None]:
                 return True
             return False
 
-        if not wait_until(acquired, LOCK_SECONDS):
-            raise HpcError(f"another run has held {handle.name} for over {LOCK_SECONDS} seconds")
+        if not wait_until(acquired, seconds):
+            raise HpcError(f"another run has held {handle.name} for over {seconds} seconds")
         yield
 
 

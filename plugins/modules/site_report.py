@@ -6,7 +6,7 @@ module: site_report
 short_description: (internal) Sum up a change to a cluster
 version_added: 1.1.0
 description:
-  - The last step of the playbooks C(site) and C(slurm), and of no use without their other plays. Run it once in a play.
+  - The last step of the playbooks C(site), C(slurm), C(pbs) and C(maintenance). It is of no use by itself.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:
@@ -24,7 +24,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 report:
-  description: What the playbooks publish as C(site_report).
+  description: What the playbooks publish as C(site_report) or C(maintenance_report).
   returned: success
   type: dict
+fails:
+  description: Whether the run must end as failed.
+  returned: success
+  type: bool
 """

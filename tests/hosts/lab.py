@@ -1,11 +1,14 @@
 """A lab: hosts on one private bridge, each with its own user, PID and network namespaces and cgroup."""
 
+import contextlib
 import json
 import os
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ansible
@@ -123,6 +126,26 @@ class Lab:
         host = Host(home)
         host.wait_until_booted()
         return host
+
+    @contextlib.contextmanager
+    def rebooting(self, names):
+        """A reboot ends a host's container. Meanwhile, each of these is then switched on again."""
+        is_over = threading.Event()
+
+        def watch(host):
+            while not is_over.wait(0.3):
+                if not Path("/proc", (host.home / "nspawn").read_text().strip(), "exe").exists():
+                    self.halt(host.name)
+                    self.start(host.name)
+
+        with ThreadPoolExecutor(len(names)) as pool:
+            watchers = [pool.submit(watch, self.hosts[name]) for name in names]
+            try:
+                yield
+            finally:
+                is_over.set()
+            for each in watchers:
+                each.result()
 
     def _personalise(self, home, address):
         changes = home / "changes"

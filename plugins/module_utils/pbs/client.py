@@ -117,6 +117,10 @@ class Client:
         self._raise_if_down(output)
         return {name: job for name, job in parse_blocks(output.stdout, "Job Id: ").items() if job["job_state"] != "C"}
 
+    def all_jobs(self) -> Objects:
+        """With each job of an array by itself."""
+        return parse_blocks(self._ask("qstat", "-t", "-f", "-1" if self.flavor == TORQUE else "-w"), "Job Id: ")
+
     def select(self, *options: str) -> List[str]:
         return self._ask("qselect", *options).split()
 

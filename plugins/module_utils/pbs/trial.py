@@ -151,7 +151,12 @@ class _Job:
 
 
 class Trial:
-    def __init__(self, client: Client, settings: Settings) -> None:
+    """The job runs ``command``. A node whose note starts with ``hold`` is closed for the job's sake."""
+
+    def __init__(self, client: Client, settings: Settings, command: str = "", hold: str = moms.HELD) -> None:
+        self._hold = hold
+        run = f'said=$(/bin/sh -c {shlex.quote(command)} 2>&1) || {{ echo "$said"; exit 1; }}\n' if command else ""
+        self._script = f"#!/bin/sh\n{run}echo {NAME}\n"
         self.client, self.settings, self.is_torque = client, settings, client.flavor == TORQUE
         found = account(settings.user)
         self.user, self.directory = found.pw_name, found.pw_dir if os.path.isdir(found.pw_dir) else "/tmp"
@@ -176,7 +181,7 @@ class Trial:
     def run(self, nodes: Sequence[str]) -> List[Outcome]:
         """A job on each of the nodes that has room, all at once."""
         state = self.client.state()
-        known, queue = moms.of(state["node"]), _queue(state)
+        known, queue = moms.of(state["node"], self._hold), _queue(state)
         roomy = [node for node in nodes if all(name in known and known[name].room for name in node.split("+"))]
         if queue is None or not roomy:
             return [each._replace(node=next(iter(nodes), "")) for each in self.submit_only()]
@@ -219,7 +224,7 @@ class Trial:
     def _submit(self, job: _Job, options: Sequence[str]) -> Optional[Outcome]:
         usual = ["-N", NAME, "-j", "oe", "-o", job.path, "-m", "n", "-S", "/bin/sh"]
         options = [*usual, *options, *self.settings.options]
-        output = self.client.submit(self.user, options, f"#!/bin/sh\necho {NAME}\n", self.directory)
+        output = self.client.submit(self.user, options, self._script, self.directory)
         if output.rc != 0 or not output.stdout.split():
             return Outcome(job.node, TURNED_AWAY, self.user, " ".join(output.words.split())[:400])
         job.id = output.stdout.split()[-1]
@@ -235,7 +240,7 @@ class Trial:
         elif now - job.began > self.settings.timeout:
             words = f"it had not ended after {self.settings.timeout} seconds. {job.words or comment}"
         elif job.state == "Q" and not words and now - job.changed > (2 if comment.startswith("Not Run") else patience):
-            known = moms.of(self.client.state()["node"])
+            known = moms.of(self.client.state()["node"], self._hold)
             chosen = [known.get(name, Mom(name, {})) for name in job.node.split("+")]
             if not all(mom.room for mom in chosen):
                 return Outcome(job.node, WAITED, self.user)
@@ -259,7 +264,8 @@ class Trial:
     def _collect(self, job: _Job, log: str, start: logs.Mark) -> Outcome:
         job.state = "ended"
         for _attempt in range(6):
-            if NAME in run_as(self.user, ["cat", job.path]).stdout:
+            said = run_as(self.user, ["cat", job.path]).stdout
+            if NAME in said.splitlines():
                 return Outcome(
                     job.node, FORCED if job.is_forced else RAN, self.user, job.words if job.is_forced else ""
                 )
@@ -267,7 +273,8 @@ class Trial:
         lines = " ".join(line for line in logs.since(log, start) if line.startswith(f"Job;{job.id}"))
         status = re.findall(r"Exit_status=(-?[0-9]+)", lines)[-1:]
         words = _NO_OUTPUT if status in ([], ["0"]) else f"it ended with the status {status[0]}"
-        return Outcome(job.node, FAILED, self.user, words + _STATUS.get("".join(status), ""))
+        words += _STATUS.get("".join(status), "") + "".join(f"; {line}" for line in said.strip().splitlines()[-3:])
+        return Outcome(job.node, FAILED, self.user, words)
 
     def _delete(self, ids: Sequence[str]) -> None:
         """Torque keeps a job that is over, which blocks its queue's deletion, unless a manager purges it."""

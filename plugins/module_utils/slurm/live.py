@@ -7,7 +7,6 @@ import os
 import re
 import socket
 import tempfile
-import time
 from typing import Dict, List, NamedTuple, Set
 
 from .. import values
@@ -65,9 +64,7 @@ def has_other_text(held: Settings) -> bool:
 
 def started(held: Settings) -> float:
     """When the controller started. From 23.11 on, a reconfigure is a start."""
-    with contextlib.suppress(ValueError):
-        return time.mktime(time.strptime(held.get("boot_time", ""), "%Y-%m-%dT%H:%M:%S"))
-    return 0
+    return programs.moment(held.get("boot_time", "")) or 0
 
 
 def node_table(conf: str) -> Dict[str, Node]:

@@ -37,9 +37,11 @@ class NodeState(NamedTuple):
     #: Every word of its state, and the record's other ``Name=value`` pairs.
     flags: FrozenSet[str]
     fields: Dict[str, str]
+    comment: str = ""
 
     @property
     def busy(self) -> bool:
+        """A suspended job does not show here, but only in the queue."""
         return bool(self.flags & WITH_JOBS)
 
 
@@ -55,7 +57,8 @@ def parse_nodes(listing: str) -> Dict[str, NodeState]:
         text = "".join(reason.groups()).replace("\n" + " " * 10, "\n") if reason else ""
         closure = Closure(flags & OUT_OF_SERVICE, text) if flags & OUT_OF_SERVICE else Closure()
         # The first of a name counts, since free text, such as the reason, comes last.
-        nodes[name] = NodeState(closure, flags, dict(re.findall(r"(?<!\S)(\w+)=(\S*)", record)[::-1]))
+        fields = dict(re.findall(r"(?<!\S)(\w+)=(\S*)", record)[::-1])
+        nodes[name] = NodeState(closure, flags, fields, "".join(re.findall(r"(?m)^   Comment=(.*)$", record)[:1]))
     return nodes
 
 
@@ -176,5 +179,7 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     if lasting.before:
         planned.final.append(lasting.step())
     planned.result["nodes"] = hostlist.compress([*undoable.before, *lasting.before])
-    planned.result["busy"] = hostlist.compress(name for name, node in nodes.items() if node.busy)
+    jobs = programs.queue(controller.conf) if nodes else []
+    suspended = {name for job in jobs if job.is_suspended for name in hostlist.expand(job.nodes)}
+    planned.result["busy"] = hostlist.compress(name for name, node in nodes.items() if node.busy or name in suspended)
     return planned

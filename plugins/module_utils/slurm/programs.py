@@ -2,9 +2,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Running Slurm's commands, and what they ask of the daemons."""
 
+import contextlib
 import functools
 import os
 import re
+import time
 from typing import Dict, List, NamedTuple, Optional, Set
 
 from .. import commands
@@ -18,6 +20,7 @@ RECONFIGURE_SECONDS = 120
 DIRECTORIES = ("/usr/bin", "/usr/local/bin", "/opt/slurm/bin", "/opt/slurm/sbin")
 DAEMONS = ("slurmctld", "slurmd", "sackd", "slurmdbd")
 CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf")
+_FILTERS = re.compile(r"S(QUEUE|INFO|CANCEL|CONTROL)_")
 _UP = re.compile(r"at (\S+) is UP")
 _SCRIPT_SETTING = re.compile(r"^(?:Task)?(?:Pro|Epi)log(?:Slurmctld)?(?:\[\d+\])? *= (/.*)$", re.MULTILINE)
 
@@ -27,6 +30,9 @@ class Job(NamedTuple):
     partitions: List[str]
     #: A host list, which is empty while the job waits.
     nodes: str
+    #: Its start plus its time limit, if it has both.
+    end: Optional[float] = None
+    is_suspended: bool = False
 
 
 _given_prefix: List[str] = []
@@ -63,7 +69,9 @@ def run(name: str, *arguments: str, conf: Optional[str] = None, seconds: float =
     # With a missing SLURM_CONF, a client waits a minute for the file.
     if conf and not os.path.isfile(conf):
         raise HpcError(f"{conf} is not there")
-    env = {"SLURM_TIME_FORMAT": "standard", **({"SLURM_CONF": conf} if conf else {})}
+    # A variable such as SQUEUE_USERS would make a busy node look empty.
+    env: Dict[str, Optional[str]] = dict.fromkeys(filter(_FILTERS.match, os.environ))
+    env.update(SLURM_TIME_FORMAT="standard", **({"SLURM_CONF": conf} if conf else {}))
     return commands.run([program(name), *arguments], env=env, seconds=seconds)
 
 
@@ -152,6 +160,14 @@ def update_nodes(names: str, state: str, reason: str = "", conf: Optional[str] =
     """Set the state of the nodes of a host list. The caller must read it back."""
     # scontrol takes one quote off each end of a reason, so it gets a pair to take.
     settings = [f"state={state}", f'reason="{reason}"'] if reason else [f"state={state}"]
+    _update(names, settings, conf)
+
+
+def set_comment(names: str, comment: str, conf: Optional[str]) -> None:
+    _update(names, [f"comment={comment}"], conf)
+
+
+def _update(names: str, settings: List[str], conf: Optional[str]) -> None:
     # As bytes in this process's own encoding, which on Python 3.6 may be ASCII.
     arguments = [os.fsdecode(each.encode("utf-8")) for each in (f"nodename={names}", *settings)]
     output = run("scontrol", "update", *arguments, conf=conf)
@@ -181,8 +197,15 @@ def jobs_named(name: str, conf: Optional[str] = None) -> List[str]:
     return ask("squeue", "--noheader", "--all", f"--name={name}", "--format=%i", conf=conf).split()
 
 
-def queue(conf: str) -> List[Job]:
+def queue(conf: Optional[str]) -> List[Job]:
     """The jobs that wait or run."""
-    listing = ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N", conf=conf)
-    rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)$", listing, re.MULTILINE)
-    return [Job(number, partitions.split(","), names) for number, partitions, names in rows]
+    listing = ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N|%e|%t", conf=conf)
+    rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)\|(\S*)\|(\w*)$", listing, re.MULTILINE)
+    return [Job(job, each.split(","), names, moment(end), state == "S") for job, each, names, end, state in rows]
+
+
+def moment(text: str) -> Optional[float]:
+    """A time as Slurm's commands print it here. None for a word such as NONE."""
+    with contextlib.suppress(ValueError):
+        return time.mktime(time.strptime(text, "%Y-%m-%dT%H:%M:%S"))
+    return None

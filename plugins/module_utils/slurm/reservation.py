@@ -2,8 +2,10 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Holding nodes for test jobs by a reservation. Unlike a drain, it has an end, should the run be killed."""
 
-from typing import Optional
+import re
+from typing import List, Optional
 
+from .. import hostlist
 from ..errors import HpcError
 from . import programs
 
@@ -20,6 +22,13 @@ def hold(name: str, nodes: str, user: str, seconds: int, conf: Optional[str] = N
     settings = [f"ReservationName={name}", f"Nodes={nodes}", f"Users={user or 'root'}", f"EndTime=now+{seconds}"]
     if programs.run("scontrol", "update", *settings, conf=conf).rc != 0:
         programs.ask("scontrol", "create", "reservation", *settings, "StartTime=now", FLAGS, conf=conf)
+
+
+def nodes(name: str, conf: Optional[str] = None) -> Optional[List[str]]:
+    """Those that it holds, or None if there is no such reservation."""
+    listing = programs.ask("scontrol", "--oneliner", "show", "reservations", conf=conf)
+    found = re.search(rf"(?m)^ReservationName={re.escape(name)} .*? Nodes=(\S*)", listing)
+    return hostlist.expand(found.group(1).replace("(null)", "")) if found else None
 
 
 def release(name: str, conf: Optional[str] = None) -> None:

@@ -85,8 +85,8 @@ class Calls(ABC):
 
     @classmethod
     @abstractmethod
-    def trial(cls, samples: Sequence["Calls"]) -> Optional[Json]:
-        """The trial's settings, from those of a controller and of a node."""
+    def trial(cls, samples: Sequence["Calls"], always: bool = False) -> Optional[Json]:
+        """The trial's settings, from those of a controller and of a node. None if it is off, unless ``always``."""
 
 
 def _package_names(role: Role, options: Json, family: str) -> List[str]:

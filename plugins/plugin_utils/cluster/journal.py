@@ -16,14 +16,15 @@ from ansible import constants
 
 from ...module_utils.phases import Json
 from ...module_utils.roles import ROLES
+from ..maintenance import passes
+from ..maintenance.report import Report
 from . import procedure
 from .backends import BACKENDS
 from .summary import Summary
 from .survey import Host, Survey
 from .table import Scheduler
-from .work import Batch, Question, Work
+from .work import NO_ANSWER, Batch, Question, Work
 
-NO_ANSWER = {"error": "its task ended with no answer; see Ansible's message above"}
 ASKING_NODES = 2
 
 
@@ -69,8 +70,14 @@ class Journal:
 
     def replay(self) -> Tuple[Optional[Work], Summary]:
         """The work that is due, if any, and the summary so far."""
-        summary = Summary()
-        steps = procedure.run(self.survey(), self.read("run", "settings") or {"run": "", "trial": {}}, summary)
+        settings = self.read("run", "settings") or {"run": "", "trial": {}}
+        summary: Summary
+        if "campaign" in settings:
+            summary = Report(settings["campaign"])
+            steps = passes.run(settings, summary)
+        else:
+            summary = Summary()
+            steps = procedure.run(self.survey(), settings, summary)
         try:
             due = next(steps)
             for answer in self._all("log").values():

@@ -54,7 +54,7 @@ class PbsCalls(Calls):
         return None if found.faults else options
 
     @classmethod
-    def trial(cls, samples: Sequence[Calls]) -> Optional[Json]:
-        given = samples[0].settings()
+    def trial(cls, samples: Sequence[Calls], always: bool = False) -> Optional[Json]:
+        given = {**samples[0].settings(), **({"pbs_trial": True} if always else {})}
         made = trial.declare({name: given[f"pbs_{name}"] for name in trial.ARGUMENTS}, Findings())
         return made._asdict() if made else None

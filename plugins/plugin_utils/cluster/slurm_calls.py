@@ -99,7 +99,7 @@ class SlurmCalls(Calls):
         return script_sources.for_module(options, sets)
 
     @classmethod
-    def trial(cls, samples: Sequence[Calls]) -> Optional[Json]:
+    def trial(cls, samples: Sequence[Calls], always: bool = False) -> Optional[Json]:
         """The canary's variables are the nodes'. The trial's own may be on a controller too."""
         settings = [each.settings() for each in samples]
         node = samples[-1].options.get("slurmd", {})
@@ -107,4 +107,4 @@ class SlurmCalls(Calls):
         trial["timeout"] = node.get("canary_timeout") or 120
         trial.update(canary=node.get("canary", True), wait=node.get("canary_wait") or trial["timeout"])
         trial["options"] = settings[0]["slurm_trial_options"] or settings[-1]["slurm_trial_options"]
-        return trial if all(each["slurm_trial"] for each in settings) else None
+        return trial if always or all(each["slurm_trial"] for each in settings) else None

@@ -18,7 +18,16 @@ class Action(packages.Action):
     facts: Optional[Json] = None
 
     def call(self, scheduler: Scheduler, request: Json, task_vars: Dict[str, Any]) -> Json:
-        return self.guarded(lambda: self._call(scheduler.module, request, task_vars))
+        """A request may name another ``module``."""
+        return self.guarded(lambda: self._call(request.get("module", scheduler.module), request, task_vars))
+
+    def variables_of(self, host: str, task_vars: Dict[str, Any]) -> Dict[str, Any]:
+        """Any host's, not templated yet."""
+        hostvars = task_vars["hostvars"]
+        # hostvars lacks the variables that an import gives the play.
+        of_play = {name: task_vars[name] for name in self._task.get_play().get_vars()}
+        own = task_vars if host == task_vars["inventory_hostname"] else of_play
+        return {**hostvars.raw_get(host), "hostvars": hostvars, **own}
 
     def guarded(self, send: Any) -> Json:
         try:

@@ -9,6 +9,7 @@ from ...module_utils.phases import Json
 
 #: After the canaries. The last size repeats.
 BATCHES = (2, 8, 32, 128, 512, 2048)
+NO_ANSWER = {"error": "its task ended with no answer; see Ansible's message above"}
 
 
 class Batch(NamedTuple):

@@ -113,8 +113,9 @@ class Call:
         self.out += [title + "\n", *(f"{indent}{key} = {value}\n" for key, value in pairs), "\n"]
 
     def qstat(self, arguments):
-        options, names = getopt.getopt(arguments, "BQf1wx")
-        flags = "".join(sorted(option[1] for option, _value in options))
+        options, names = getopt.getopt(arguments, "BQf1wxt")
+        # There are no arrays for -t to spell out.
+        flags = "".join(sorted(option[1] for option, _value in options if option != "-t"))
         unwrapped, foreign = "1w" if self.torque else "w1"
         if foreign in flags:
             self.err.append("qstat: invalid option -- 'w'\n" if self.torque else "qstat: conflicting options.\n")

@@ -5,7 +5,7 @@
 import time
 from typing import Dict, List, Optional, Sequence, Tuple
 
-from ... import hostlist
+from ... import campaign, hostlist
 from ...errors import HpcError
 from ...phases import Json
 from ...runtime import wait_until
@@ -13,6 +13,7 @@ from .. import aftermath, moms, submit_host, trial
 from ..client import Client, connect
 from ..datatypes import FREE, OFFLINE
 from ..moms import HELD, Mom
+from ..state import Attributes
 from ..table import OPENPBS
 from ..trial import Outcome, Settings, Trial
 
@@ -114,7 +115,13 @@ def prove(request: Json) -> Json:
 
 def _away(client: Client, request: Json) -> Dict[str, Mom]:
     watched = {*hostlist.expand(request["watch"]), *request["new"]}
-    return {name: mom for name, mom in _moms(client).items() if name in watched and mom.is_away}
+    away = {name: mom for name, mom in _moms(client).items() if name in watched and mom.is_away}
+    # A campaign may be rebooting its nodes.
+    return {name: mom for name, mom in away.items() if not any(map(_is_campaigns, mom.vnodes.values()))}
+
+
+def _is_campaigns(node: Attributes) -> bool:
+    return OFFLINE in moms.flags(node) and campaign.is_campaigns(moms.note(node))
 
 
 def _problems(client: Client, request: Json) -> List[Tuple[str, str]]:

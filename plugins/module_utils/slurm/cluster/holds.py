@@ -38,8 +38,7 @@ def release(name: str, conf: str) -> None:
         reservation.release(name, conf)
 
 
-def drain_downs(conf: str, reasons: Mapping[str, str]) -> None:
-    """With ReturnToService=2, a slurmd that is heard from opens its node, whoever set it down. A drain holds."""
+def drain(conf: str, reasons: Mapping[str, str]) -> None:
     by_reason: Dict[str, List[str]] = {}
     for name, reason in reasons.items():
         by_reason.setdefault(reason, []).append(name)

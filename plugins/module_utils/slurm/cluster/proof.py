@@ -6,7 +6,7 @@ import re
 import time
 from typing import Any, Collection, Dict, List, Mapping, Optional, Sequence, Set, Tuple
 
-from ... import hostlist
+from ... import campaign, hostlist
 from ...errors import HpcError
 from ...phases import Json
 from ...runtime import wait_until
@@ -60,10 +60,11 @@ def prepare(request: Json) -> Json:
     downs = {
         name: node.closure.reason
         for name, node in (cluster.nodes.items() if cluster.reopens else ())
-        if node.closure.flags == {"DOWN"} and node.closure.reason and not _is_slurms(node) and not state.is_away(node)
+        if node.closure.flags == {"DOWN"} and node.closure.reason and not is_slurms(node) and not state.is_away(node)
     }
     failed, restarts = list(_failed_jobs(conf)), _restarts(conf)
-    holds.drain_downs(conf, downs)
+    # With ReturnToService=2, a slurmd that is heard from opens its node, whoever set it down. A drain holds.
+    holds.drain(conf, downs)
     return {
         "tried": tried,
         "downs": downs,
@@ -118,10 +119,11 @@ def prove(request: Json) -> Json:
 def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[str, Tuple[str, bool]]:
     """The nodes that should take jobs and do not, each with why, and whether waiting may well end that.
 
-    Nodes that somebody else has closed meanwhile count only if they are many, or no other is left.
+    Those that somebody else has closed count only if they are many or no other is left, and a campaign's never do.
     """
     watched = {name: nodes[name] for name in request["watch"] if name in nodes and state.is_out(nodes[name])}
-    foreign = {name for name, node in watched.items() if node.closure.flags and not _is_slurms(node)}
+    watched = {name: node for name, node in watched.items() if not campaign.is_campaigns(node.closure.reason)}
+    foreign = {name for name, node in watched.items() if node.closure.flags and not is_slurms(node)}
     if len(foreign) <= max(FEW, SHARE * len(request["watch"])) and any(map(state.takes_jobs, nodes.values())):
         watched = {name: node for name, node in watched.items() if name not in foreign}
     new = {name: nodes[name] for name in request["new"] if name in nodes and state.is_out(nodes[name])}
@@ -129,7 +131,8 @@ def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[st
     return {name: (f"is {state.describe(node)}", not node.closure.flags) for name, node in watched.items()}
 
 
-def _is_slurms(node: NodeState) -> bool:
+def is_slurms(node: NodeState) -> bool:
+    """Whether Slurm itself has closed it."""
     reason = node.closure.reason
     return bool(state.INVALID in node.flags or REGISTRATION.match(reason) or FAILURE.match(reason))
 
@@ -143,7 +146,7 @@ def _settle(request: Json) -> Tuple[Cluster, Dict[str, str], Set[str]]:
         late = time.monotonic() - began > SETTLE_SECONDS
         cluster = state.read(request["conf"]) if late else state.read_if_up(request["conf"])
         if cluster:
-            were_down |= {name for name, node in cluster.nodes.items() if "DOWN" in node.flags and _is_slurms(node)}
+            were_down |= {name for name, node in cluster.nodes.items() if "DOWN" in node.flags and is_slurms(node)}
             ports = state.knock({n: cluster.address(n) for n in unheard if _is_there(cluster.nodes.get(n))})
             unheard = {name for name, port in ports.items() if port != state.OPEN}
             heard = [name for name in ours if name not in unheard]
@@ -165,7 +168,7 @@ def _passing(request: Json) -> "re.Pattern[str]":
 
 def _is_there(node: Optional[NodeState]) -> bool:
     """A node that an operator has closed meanwhile may be switched off."""
-    return bool(node and not state.is_away(node) and (not node.closure.flags or _is_slurms(node)))
+    return bool(node and not state.is_away(node) and (not node.closure.flags or is_slurms(node)))
 
 
 def _lift(controller: Controller, nodes: Mapping[str, NodeState], names: Collection[str], reasons: Any) -> List[str]:

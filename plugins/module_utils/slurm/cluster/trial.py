@@ -3,8 +3,10 @@
 """The trial: a job that does nothing, through sbatch and srun, as an ordinary user, on one node of each kind."""
 
 import grp
+import math
 import os
 import re
+import shlex
 import time
 from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
@@ -96,21 +98,28 @@ def problems(before: Sequence[Outcome], after: Sequence[Outcome]) -> List[Outcom
 
 
 class Trial:
-    """``settings`` has ``user``, ``account``, ``options`` and ``timeout``. ``before`` has the earlier outcomes."""
+    """``settings`` has ``user``, ``account``, ``options`` and ``timeout``. ``before`` has the earlier outcomes.
+
+    With a ``command``, the job runs that, on a node that is known to be empty.
+    """
 
     def __init__(
         self, conf: str, settings: Mapping[str, Any], before: Sequence[Outcome], more_options: Sequence[str]
     ) -> None:
         self._conf, self._seconds = conf, settings["timeout"]
+        command = settings.get("command")
+        self._command = ["/bin/sh", "-c", command] if command else ["/bin/true"]
+        self._minutes: int = math.ceil(self._seconds / 60) if command else 1
+        self._patience: int = self._seconds if command else START_SECONDS
         self._open_to_anyone = {each.partition for each in before if each.user == ANYONE and each.result != TURNED_AWAY}
         self._users = [settings["user"]] if settings["user"] else [ANYONE, "root"]
         self._options = [f"--account={settings['account']}"] if settings["account"] else []
         self._options += [*more_options, *settings["options"]]
 
     def run(self, place: Place) -> Outcome:
-        options = [f"--job-name={NAME}", "--nodes=1", "--ntasks=1", "--time=1", "--chdir=/", *place.options]
-        options += self._options
-        step = f"--wrap={programs.program('srun')} /bin/true"
+        options = [f"--job-name={NAME}", "--nodes=1", "--ntasks=1", "--chdir=/", *place.options]
+        options += [f"--time={self._minutes}", *self._options]
+        step = "--wrap=" + " ".join(map(shlex.quote, [programs.program("srun"), *self._command]))
         for user in self._users:
             output = self._as(user, "sbatch", "--parsable", "--no-requeue", "--output=/dev/null", *options, step)
             if output.rc == 0 or not self._root_will_do(place, output.words):
@@ -149,7 +158,7 @@ class Trial:
             if status == "PENDING" and not NO_ROOM.fullmatch(reason):
                 result = FAILED if re.search(r"(?i)requeued|launch", reason) else TURNED_AWAY
                 return outcome._replace(result=result, words=f"the batch job is pending for good ({reason})")
-            if status == "PENDING" and (waited > START_SECONDS or not (has_room or reason == "None")):
+            if status == "PENDING" and (waited > self._patience or not (has_room or reason == "None")):
                 return outcome._replace(result=WAITED)
             if status == "PENDING" and reason == "Priority" and not raised:
                 raised = True
@@ -165,7 +174,9 @@ class Trial:
 
     def _interactive(self, options: List[str], outcome: Outcome) -> Outcome:
         """srun takes other paths through Slurm, and also tells why a batch job failed."""
-        output = self._as(outcome.user, "srun", "--immediate=5", *options, "/bin/true")
+        command = ["/bin/true"] if outcome.result == RAN else self._command
+        output = self._as(outcome.user, "srun", "--immediate=5", *options, *command)
+        output = output._replace(stderr=output.stdout + output.stderr)
         if output.rc == 0 or BUSY.search(output.words):
             return outcome
         result = BATCH_ONLY if outcome.result == RAN else FAILED

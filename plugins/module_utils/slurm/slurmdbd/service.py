@@ -187,7 +187,7 @@ def start_again(ready: Watch) -> None:
     restart.owed(UNIT).clear()
 
 
-def _installed_version() -> Optional[Version]:
+def installed_version() -> Optional[Version]:
     """slurmdbd tells it only with a sound file of its own."""
     program = programs.find("slurmdbd")
     if not program:
@@ -210,7 +210,7 @@ def _last_version(record: Record, named: Database, old: List[Line], answers: boo
 def _plan_daemon(unit: Unit, params: Params, old: List[Line], new: List[Line], changed: bool, is_up: bool) -> None:
     planned, findings, named, record = unit.plan, unit.findings, Database(new), Record.load()
     path = conf.path_beside(params["path"])
-    version, ready = _installed_version(), watch(path, old + new, params["wait"])
+    version, ready = installed_version(), watch(path, old + new, params["wait"])
     answers = bool(unit.state.active and old and not daemon.why_silent(partial(_ping, path)))
     if not version:
         unit.keep_running()

@@ -1,6 +1,9 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Which slurmdbd may open which database. It converts an older one without asking, and some damage a newer one."""
+"""Which releases of Slurm work together, and which slurmdbd may open which database.
+
+It converts an older one without asking, and some damage a newer one.
+"""
 
 import re
 from typing import Optional, Tuple
@@ -35,6 +38,16 @@ def name(version: Version) -> str:
     return f"{version[0]}.{version[1]:02d}"
 
 
+def reaches(newer: Version, older: Version) -> bool:
+    """Whether a daemon takes the messages and the state of an older one."""
+    return sum(older < each <= newer for each in RELEASES) <= (3 if newer >= WIDER else 2)
+
+
+def next_stop(older: Version) -> Version:
+    """The newest release that reaches it."""
+    return max(each for each in RELEASES if reaches(each, older))
+
+
 def obstacle(installed: Version, last: Optional[Version], schema: Optional[int]) -> str:
     """Why the installed slurmdbd must not start. ``last`` is the one that last ran, if that is known."""
     own, oldest = SCHEMAS.get(installed, (None, 0))
@@ -44,9 +57,8 @@ def obstacle(installed: Version, last: Optional[Version], schema: Optional[int])
     if (last and last > installed) or (own and schema > own):
         cure = "Install that version again, or restore a dump from before it"
         return f"the database is that of {former}, which the older {name(installed)} would damage. {cure}"
-    between = [each for each in RELEASES if last and last < each <= installed]
-    if schema < oldest or len(between) > (3 if installed >= WIDER else 2):
-        stop = name(between[2 if between[2:] and between[2] >= WIDER else 1]) if between[1:] else "a release in between"
+    if schema < oldest or (last and not reaches(installed, last)):
+        stop = name(next_stop(last)) if last and next_stop(last) < installed else "a release in between"
         return f"slurmdbd {name(installed)} cannot convert the database of {former}. Upgrade to {stop} first"
     return ""
 
