@@ -7,7 +7,7 @@ import os
 from typing import Any, Dict, List, Optional
 
 from ansible.errors import AnsibleError
-from ansible.playbook.role.definition import RoleDefinition
+from ansible.playbook.role.include import RoleInclude
 
 from ..module_utils import hostlist
 from ..module_utils.errors import Findings
@@ -90,7 +90,7 @@ class ActionModule(transport.Action):
         if own or not name:
             return "".join(own[:1])
         try:
-            RoleDefinition(loader=self._loader)._load_role_path(name)
+            RoleInclude.load(name, self._task.get_play(), loader=self._loader)
         except AnsibleError:
             self._findings.fault("role", f"there is no role {name} in a collection, in roles_path or in {places[0]}")
         return name

@@ -53,7 +53,9 @@ class LookupModule(LookupBase):
         due = Journal().due() or {}
         waves = due["waves"] if due.get("stage") == stage else []
         hosts = [name for wave in waves for name in wave]
-        order = Journal().read("orders", known.get("inventory_hostname", "")) if hosts else None
+        order = (
+            Journal().read("orders", known["inventory_hostname"]) if hosts and "inventory_hostname" in known else None
+        )
         serial = [len(wave) for wave in waves] or 0
         return [{"hosts": hosts or ["!all"], "serial": serial, "due": bool(hosts), "order": order or {}}]
 

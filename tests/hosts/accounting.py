@@ -2,13 +2,25 @@
 
 from tests.hosts import slurm
 from tests.hosts.host import wait_for
-from tests.hosts.images import Image
+from tests.hosts.images import REPOSITORY, Image
 
 PACKAGES = (*slurm.PACKAGES, "slurmdbd", "mariadb-server")
 #: Everything is there for apt to install.
 BARE = Image(available=(*PACKAGES, "python3-apt"))
 #: Everything is installed, with every daemon stopped and disabled.
 INSTALLED = Image(installed=PACKAGES, setup="systemctl disable munge slurmctld slurmd slurmdbd mariadb")
+#: Slurm 20.11 on Debian 11, with Debian 12's 22.05 and what that needs there for apt to install.
+UPGRADABLE = Image(
+    installed=(*PACKAGES, "python3-apt"),
+    suite="bullseye",
+    setup=f"""{INSTALLED.setup}
+echo 'deb http://deb.debian.org/debian bookworm main' > /etc/apt/sources.list.d/next.list
+apt-get update -q || true
+apt-get install -qy --download-only slurm-client slurmctld slurmd slurmdbd
+for deb in /var/cache/apt/archives/*.deb; do mv "$deb" "/{REPOSITORY}/$(basename "$deb" | tr -d %)"; done
+rm /etc/apt/sources.list.d/next.list /var/lib/apt/lists/*_*
+""",
+)
 
 DATABASE = """CREATE DATABASE slurm_acct_db; CREATE USER IF NOT EXISTS slurm@localhost IDENTIFIED VIA unix_socket;
 GRANT ALL ON slurm_acct_db.* TO slurm@localhost"""

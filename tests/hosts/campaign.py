@@ -1,8 +1,8 @@
 """Running `maintenance` on a cluster, with a patch that fails wherever a user's job is."""
 
-import itertools
 import json
 import re
+import uuid
 
 from tests.hosts import slurm
 from tests.hosts.cluster import Cluster, summary
@@ -15,14 +15,13 @@ BOOTED = """[Service]
 ExecStart=
 ExecStart=/bin/sh -c 'mkdir /run/slurmd-has-run && set -- -b; exec /usr/sbin/slurmd -D -s "$@" $SLURMD_OPTIONS' slurmd
 """
-_NUMBERS = itertools.count(1)
 
 
 class Campaign:
     """``run`` starts a playbook, as ``Cluster.run`` does."""
 
     def __init__(self, run, hosts, directory, then="true", **variables):
-        self._run, self.hosts, self.name = run, hosts, f"fix-{next(_NUMBERS)}"
+        self._run, self.hosts, self.name = run, hosts, f"fix-{uuid.uuid4().hex[:6]}"
         self.tasks = directory / f"{self.name}.yml"
         self.patch(then)
         self.variables = {"campaign": self.name, "tasks": str(self.tasks), "window": 2, "wait": 20, **variables}

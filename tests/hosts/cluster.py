@@ -25,9 +25,9 @@ REFUSED, UNDONE = "Refused. Nothing has changed.", "The change failed and is und
 class Cluster(Site):
     """``head`` and nodes of two CPUs, so that a second job fits beside one that runs."""
 
-    def __init__(self, lab, directory, configless=True, nodes=2):
+    def __init__(self, lab, directory, configless=True, nodes=2, image=slurm.INSTALLED):
         names = [f"n{number + 1}" for number in range(nodes)]
-        self.head, *self.nodes = (lab.boot(name, slurm.INSTALLED) for name in ("head", *names))
+        self.head, *self.nodes = (lab.boot(name, image) for name in ("head", *names))
         super().__init__(lab, directory / "inventory", {"slurmctld": ["head"], "slurmd": names})
         self.variables["slurm_config"]["SelectTypeParameters"] = "CR_CPU"
         self.variables["slurm_nodes"] = [{"NodeName": f"n[1-{nodes}]", "CPUs": 2}]
