@@ -14,6 +14,7 @@ from ...errors import Findings, HpcError
 from ...systemd.restart import Watch
 from ...systemd.unit import Unit
 from .. import daemon
+from ..conf.includes import read_text
 from ..conf.text import HEADER
 from . import database
 from .database import Database, literal
@@ -54,6 +55,16 @@ def text_of(given: Mapping[str, Any], memory: int) -> str:
     return f"{HEADER}[mysqld]\n{''.join(lines)}"
 
 
+def _memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
+def as_given() -> Dict[str, Any]:
+    """The ``database_config`` that gives this host's file."""
+    usual, held = (dict(re.findall(r"(?m)^(\w+)=(.*)$", each)) for each in (text_of({}, _memory()), read_text(path())))
+    return {key: held.get(key) for key in {**usual, **held} if held.get(key) != usual.get(key)}
+
+
 def watch(seconds: float) -> Watch:
     return Watch(partial(daemon.why_silent, partial(database.as_root, "SELECT 1")), seconds, settle=0)
 
@@ -61,8 +72,7 @@ def watch(seconds: float) -> Watch:
 def plan_server(plan: Plan, given: Mapping[str, Any], seconds: float, findings: Findings) -> bool:
     """Say whether it runs already."""
     unit = Unit(plan, UNIT, findings, "manage_database")
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
-    wanted = files.Entry(files.FILE, text_of(given, memory).encode(), 0o644)
+    wanted = files.Entry(files.FILE, text_of(given, _memory()).encode(), 0o644)
     changed = files.plan_path(plan, path(), wanted, "database_config", findings)
     if unit.keep_running(changed, watch=watch(seconds)).restarted:
         plan.changes.append("MariaDB needs a restart")

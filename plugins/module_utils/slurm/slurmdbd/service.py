@@ -89,10 +89,12 @@ def info(params: Params, _findings: Findings) -> Plan:
     lines = includes.load(path)
     given = {conf.KEYS.get(line.key, line.key): line.value for line in lines if line.key != "storagepass"}
     # The role would fill these in. An empty one keeps Slurm's own default.
-    config: Dict[str, Optional[str]] = {**dict.fromkeys(("LogFile", "StorageUser", *conf.FROM_SLURM_CONF)), **given}
+    unset = [name for name in ("LogFile", "StorageUser", *conf.FROM_SLURM_CONF) if name not in given]
+    config: Dict[str, Optional[str]] = {**given, **dict.fromkeys(unset)}
     foreign = is_foreign(path)
     own_database = os.path.exists(mariadb.path())
     variables = {"slurmdbd_config": config, "slurmdbd_manage_database": own_database}
+    variables.update({"slurmdbd_database_config": mariadb.as_given()} if own_database else {})
     variables.update({"slurmdbd_adopt": True, "slurmdbd_manage_packages": False} if foreign else {})
     secrets = ["StoragePass is left out, and stays as it is on the host"] if setting(lines, "storagepass") else []
     planned.result.update(foreign=foreign, config=variables if lines else {}, notes=secrets)
