@@ -12,6 +12,7 @@ import yaml
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.oar import options as oarprint
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import validation
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.maintenance import request
 from tools import REPOSITORY, catalog
 
 SNAPSHOT = REPOSITORY / "tests/data/interface.txt"
@@ -41,7 +42,7 @@ def playbook_variables() -> set[str]:
     """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
     texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
     defaulted = re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts))
-    return {*defaulted, *validation.PLAYBOOK_VARIABLES}
+    return {*defaulted, *validation.PLAYBOOK_VARIABLES, *request.VARIABLES}
 
 
 def current() -> set[str]:

@@ -1,6 +1,7 @@
 ---
 # Survey answers are extra variables, which beat the inventory. So a question is either the playbook's own
-# (op_..., drift_..., validate_...), or a choice with no default that AWX leaves out unless someone makes it.
+# (op_..., drift_..., validate_..., the campaign), or a choice with no default that AWX leaves out unless
+# someone makes it.
 batchyard_awx_job_templates:
   - name: Deploy
     description: Bring every host in line with the inventory. Never slice it.
@@ -157,3 +158,49 @@ batchyard_awx_job_templates:
         choices: ["false", "true"]
         default: "false"
         required: true
+
+  - name: Maintenance run
+    description: Go on with a campaign, whose work the inventory names. It is made for a schedule.
+    playbook: playbooks/maintenance.yml
+    variables: {maintenance_action: run}
+    ask_limit_on_launch: true
+    questions: &campaign_questions
+      - &campaign
+        variable: maintenance_campaign
+        question_name: Campaign
+        question_description: One word, such as kernel-2026-12. A new word means every node again.
+        type: text
+        min: 1
+        max: 32
+        required: true
+      - variable: maintenance_window
+        question_name: Most nodes closed at once
+        question_description: Leave it unanswered to do as the inventory says.
+        type: multiplechoice
+        choices: ["1", "2%", "5%", "10%", "25%", "50%"]
+        required: false
+      - variable: maintenance_reboot
+        question_name: Reboot each node?
+        question_description: Leave it unanswered to do as the inventory says.
+        type: multiplechoice
+        choices: ["false", "true", if_needed]
+        required: false
+
+  - name: Maintenance status
+    description: Show where a campaign stands, and change nothing.
+    playbook: playbooks/maintenance.yml
+    variables: {maintenance_action: status}
+    questions: [*campaign]
+
+  - name: Maintenance retry
+    description: Work again on the nodes that have failed or that a killed job has left, and go on.
+    playbook: playbooks/maintenance.yml
+    variables: {maintenance_action: retry}
+    ask_limit_on_launch: true
+    questions: *campaign_questions
+
+  - name: Maintenance abort
+    description: Open the nodes that wait. Switch the campaign's schedule off first.
+    playbook: playbooks/maintenance.yml
+    variables: {maintenance_action: abort}
+    questions: [*campaign]

@@ -93,14 +93,14 @@
         # With this on, whoever may launch a job could set any variable.
         ask_variables_on_launch: false
         # A job gets a copy of the inventory from AWX's database, with none of the files that lay beside it.
-        extra_vars:
-          inventory_dir: /runner/project/{{ batchyard_awx_inventory_file | dirname }}
+        extra_vars: "{{ item.variables | default({}) | combine({'inventory_dir': __directory}) }}"
         survey_enabled: true
         survey_spec:
           name: "{{ item.name }}"
           description: "{{ item.description }}"
           spec: "{{ item.questions }}"
       vars:
+        __directory: /runner/project/{{ batchyard_awx_inventory_file | dirname }}
         __munge: "{{ [batchyard_awx_munge_credential] | select | list }}"
       loop: "{{ batchyard_awx_job_templates }}"
       loop_control:

@@ -10,12 +10,12 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from tests.hosts.lab import REPOSITORY
-from tools import catalog
+from tools import catalog, interface
 from tools.catalog import PREFIX
 
 RULES = ("mutually_exclusive", "required_by", "required_if", "required_one_of", "required_together")
 OUR_VARIABLE = re.compile(
-    r"(slurm|slurmd|slurmctld|munge|pbsserver|pbsmom|pbsclient|amd|batchyard|drift|validate|op)_\w+"
+    r"(slurm|slurmd|slurmctld|munge|pbsserver|pbsmom|pbsclient|amd|batchyard|drift|validate|op|maintenance)_\w+"
 )
 
 
@@ -64,7 +64,9 @@ def _variable(name, value):
     for role in catalog.of_kind("role").values():
         if name in role.options:
             return _validate({name: role.options[name]}, {name: value})
-    return [] if name in _playbook_words() else [f"no role or playbook reads {name}"]
+    return (
+        [] if name in {*_playbook_words(), *interface.playbook_variables()} else [f"no role or playbook reads {name}"]
+    )
 
 
 def _validate(spec, given, **rules):

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.maintenance import request
 from tests.hosts import awx
 from tests.hosts.lab import REPOSITORY
 
@@ -29,7 +30,7 @@ def calls(tmp_path_factory):
 @pytest.fixture(scope="module")
 def templates(calls):
     found = {args["name"].removeprefix("HPC: "): args for module, args in calls if module == "job_template"}
-    assert len(found) == 8
+    assert len(found) == 12
     return found
 
 
@@ -84,7 +85,7 @@ def test_every_survey_asks_for_what_its_playbook_reads(templates):
         asked = {question["variable"] for question in template["survey_spec"]["spec"]}
         jinja = expressions(REPOSITORY / template["playbook"])
         read = set(re.findall(r"(?<![\w'])(?:op|drift|validate)_\w+", jinja))
-        assert asked - ROLE_VARIABLES == read - NOT_ASKED, name
+        assert asked - ROLE_VARIABLES - set(request.VARIABLES) == read - NOT_ASKED, name
 
 
 def test_no_role_variable_is_overridden_unless_someone_chooses_to(templates):
@@ -92,7 +93,7 @@ def test_no_role_variable_is_overridden_unless_someone_chooses_to(templates):
         assert not template["ask_variables_on_launch"]
         assert not ROLE_VARIABLES & set(template["extra_vars"])
         for question in template["survey_spec"]["spec"]:
-            if question["variable"] in ROLE_VARIABLES:
+            if question["variable"] in {*ROLE_VARIABLES, *request.VARIABLES} - {"maintenance_campaign"}:
                 assert (question["type"], question["required"]) == ("multiplechoice", False)
                 assert "default" not in question
 

@@ -188,3 +188,27 @@ def test_the_first_controller_that_answers_does_the_work(lab, awx):
     sync("dead1", "head", "dead2")
     awx.launch("Slurm node state", **answers)
     assert "n2 disk" in slurm_reasons(lab)
+
+
+@pytest.mark.soak
+def test_a_campaign_is_run_shown_retried_and_aborted(lab, awx):
+    def outcome(action, fails=False, **answers):
+        job = awx.launch(f"Maintenance {action}", fails=fails, maintenance_campaign=" fix-1 ", **answers)
+        report = job.artifacts["maintenance_report"]
+        assert job.output.rstrip().endswith(report["lines"][-1])
+        return report["outcome"]
+
+    def declare(command):
+        tasks = lab.directory / "patch.yml"
+        tasks.write_text(f"- ansible.builtin.command: '{command}'\n")
+        data = inventory(lab)
+        data["all"]["vars"] = {"maintenance_tasks": str(tasks)}
+        awx.sync(data)
+
+    declare("false")
+    assert outcome("status") == "unfinished"
+    assert outcome("run", fails=True, maintenance_window="10%", maintenance_reboot="false") == "stopped"
+    assert outcome("abort") == "stopped"
+    declare("true")
+    assert outcome("retry") == "finished"
+    assert lab.hosts["head"].sh("srun --immediate=60 --chdir=/tmp --nodelist=n1 hostname", user="alice") == "n1"
