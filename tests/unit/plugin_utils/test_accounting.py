@@ -57,7 +57,7 @@ def test_site_makes_the_calls_of_the_roles_tasks():
     for option, template in {**service, **accounting}.items():
         names = rf"{{{{ (slurmdbd_|slurm_accounting\.|slurm_conf_|slurm_)?{option}\b.*"
         assert option == "for_role" or re.fullmatch(names, template)
-    slurm, server = task("main.yml", "packages")
+    _user, slurm, server = task("main.yml", "packages")
     assert calls.packages() == {family: ["munge", *slurm[family], *server["names"]] for family in ("debian", "redhat")}
 
 
