@@ -96,6 +96,7 @@ def test_a_user_sets_up_a_cluster_and_uses_every_module(core, target, source, la
     }
     adopted = (project / "adopted/group_vars/all.yml").read_text()
     assert ("ClusterName: lab" in adopted, "pbsserver_queues:" in adopted) == (True, True)
+    assert worker.exists("/var/tmp/patched-n1")
     assert head.sh("sinfo -hN -n n1 -o %E") == "new disk"
     assert "MaxTime=48:00:00" in head.read("/etc/slurm/other.conf")
     assert "4321" in worker.sh("grep 'open files' /proc/$(systemctl show -P MainPID munge)/limits")

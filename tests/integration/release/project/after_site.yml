@@ -11,6 +11,13 @@
   vars:
     adopt_dir: adopted
 
+- name: Patch the node
+  ansible.builtin.import_playbook: batchyard.hpc.maintenance
+  vars:
+    maintenance_campaign: first
+    maintenance_tasks: patch.yml
+    maintenance_reboot: if_needed
+
 - name: Run the node's roles by themselves
   hosts: n1
   gather_facts: false
