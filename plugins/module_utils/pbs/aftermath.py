@@ -19,7 +19,7 @@ from .transaction import Transaction
 Json = Dict[str, Any]
 #: The bit of log_events with which the server logs who changes a node.
 ADMIN_EVENTS = 4
-#: After a killed run, the log of an operator's request may be gone.
+#: Longer after a killed run, what was closed or held since may have any cause.
 RECENT_SECONDS = 3600
 
 
@@ -29,20 +29,24 @@ def snapshot(client: Client, hooks_change: bool) -> Json:
     return {
         "hooks_change": hooks_change,
         "at": time.time(),
-        "offline": [name for name, node in nodes.items() if is_offline(node["state"]) and not moms.is_held(node)],
+        "open": [name for name, node in nodes.items() if hooks_change and not is_offline(node["state"])],
         "held": client.select("-s", "H") if client.flavor == OPENPBS else [],
         "log": logs.mark(f"{home.locate(client)}/server_logs"),
     }
 
 
+def _is_recent(before: Json) -> bool:
+    return bool(time.time() - before["at"] < RECENT_SECONDS)
+
+
 def closed(client: Client, before: Json) -> Objects:
     """The nodes that hooks have taken offline since. An operator's request is in the server's log."""
-    if not before.get("hooks_change"):
+    if not (before.get("hooks_change") and _is_recent(before)):
         return {}
-    state, known = client.state(), set(before["offline"])
-    new = {k: v for k, v in state["node"].items() if is_offline(v["state"]) and k not in known and not moms.is_held(v)}
+    state, were_open = client.state(), set(before["open"])
+    new = {k: v for k, v in state["node"].items() if is_offline(v["state"]) and k in were_open and not moms.is_held(v)}
     log = "\n".join(logs.since(f"{home.locate(client)}/server_logs", before["log"])) if new else ""
-    is_whole = 0 < len(log) < logs.MOST_BYTES // 2 and time.time() - before["at"] < RECENT_SECONDS
+    is_whole = 0 < len(log) < logs.MOST_BYTES // 2
     is_logged = is_whole and int(state["server"][""].get("log_events", "0")) & ADMIN_EVENTS
     asked = set(map(hostlist.short_name, re.findall(r"(?m)^Node;([^;]+);attributes set:.* at request of", log)))
     return {
@@ -60,11 +64,11 @@ def set_state(client: Client, nodes: Objects, state: str, notes: Dict[str, str])
 
 def mend(client: Client, before: Json) -> List[str]:
     """Open those nodes, and release the jobs that the system has held since. Returns what was done."""
-    nodes, jobs = closed(client, before), _held_since(client, before["held"])
+    nodes, jobs = closed(client, before), _held_since(client, before["held"]) if _is_recent(before) else []
     if nodes:
         set_state(client, nodes, FREE, {})
     if jobs:
-        client.run("qrls", "-h", "so", *jobs)
+        client.run("qrls", "-h", "s", *jobs)
     still = set(client.select("-s", "H")) if jobs else set()
     return [
         *([f"opened {hostlist.compress(nodes)}, which a hook had taken offline"] if nodes else []),
@@ -74,8 +78,8 @@ def mend(client: Client, before: Json) -> List[str]:
 
 
 def _held_since(client: Client, before: Sequence[str]) -> List[str]:
-    """A hold by the job's own user, or for a dependency, is left alone."""
+    """A hold by the job's own user or an operator, or for a dependency, is left alone."""
     new = sorted(set(client.select("-s", "H")).difference(before)) if client.flavor == OPENPBS else []
     jobs = client.jobs(new) if new else {}
     ours = {name: job for name, job in jobs.items() if job.get("Job_Name") != trial.NAME and "depend" not in job}
-    return [name for name, job in ours.items() if set(job.get("Hold_Types", "")) & set("so")]
+    return [name for name, job in ours.items() if "s" in job.get("Hold_Types", "")]

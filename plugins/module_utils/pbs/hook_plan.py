@@ -13,7 +13,7 @@ from .. import commands, files, runtime
 from ..change import Plan, Step
 from ..errors import Findings, HpcError
 from ..values import entries
-from . import daemons, home, hooks, logs, safeguard, trial
+from . import daemons, home, hooks, logs, moms, safeguard, trial
 from .client import CLIENT_ARGUMENTS, Client, NotInstalled, Params, ServerDown, cannot_run, connect, pbs_conf
 from .hooks import NEW, TEXTS, Hook, Wanted
 from .table import OPENPBS
@@ -81,9 +81,21 @@ def plan(params: Params, findings: Findings) -> Plan:
     for name, hook in targets.items():
         _check(client, live.get(name), hook, wanted[name], findings)
         _show(planned, name, live.get(name), hook, wanted[name].secret)
+    if settings:
+        _check_room(client, targets, wanted, findings)
     if targets or (wanted and settings and UNTRIED.is_set()):
         _plan_steps(planned, client, {name: live.get(name) for name in targets}, targets, settings)
     return planned
+
+
+def _check_room(client: Client, targets: Targets, wanted: Mapping[str, Wanted], findings: Findings) -> None:
+    """A hook that fails on the nodes holds job after job, and only a job that runs shows that."""
+    enabled = {name: hook for name, hook in targets.items() if hook and hook["enabled"] == "true"}
+    on_nodes = [name for name, hook in enabled.items() if set(entries(hook["event"])) & set(hooks.MOM_EVENTS)]
+    takers = [mom for mom in moms.of(client.state()["node"]).values() if not mom.out] if on_nodes else []
+    if takers and not any(mom.room for mom in takers):
+        cure = "Run this again later, or set pbs_trial=false to go without"
+        findings.missing(wanted[on_nodes[0]].place, f"runs on the nodes, and none has room for a trial job. {cure}")
 
 
 def _plan_steps(planned: Plan, client: Client, before: Targets, after: Targets, settings: Any) -> None:
@@ -129,6 +141,8 @@ def _show(planned: Plan, name: str, held: Optional[Hook], hook: Optional[Hook], 
         old, new = ((each or NEW)[key].encode("utf-8", "replace").decode() for each in (held, hook))
         if old != new and secret:
             old, new = "", "(other content, not shown)\n"
+        elif old and old != new and (key == "config" or not hook):  # It may have come from a vault.
+            old = "(other content, not shown)\n"
         phrases = [f"hook {name}: its {key} differs" if held and hook else planned.changes.pop()] if old != new else []
         planned.show(f"the {key} of hook {name}", old, new, phrases)
 

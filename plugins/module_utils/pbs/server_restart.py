@@ -51,13 +51,22 @@ def _forgotten(state: State) -> Dict[str, Any]:
 class ServerRestart:
     def __init__(self, client: Client, home: str, unit: str, seconds: float) -> None:
         self.client, self.home, self.unit, self.seconds = client, home, unit, seconds
+        self._has_stopped = False
 
     def restart(self) -> None:
         if self.client.answers():
             self._quieten()
+        self._has_stopped = True
         for daemon in (daemons.SCHED, daemons.SERVER):
             daemon.stop(self.home, self.seconds)
         self.start()
+
+    def take_back(self) -> None:
+        """A server that was never stopped only needs its scheduling again."""
+        if self._has_stopped:
+            self.restart()
+        else:
+            self.start()
 
     def start(self) -> None:
         """Start the daemons that are missing, and put back what a restart has lost."""
@@ -73,9 +82,13 @@ class ServerRestart:
             raise HpcError(f"{dead} did not stay up; see the logs under {self.home}")
 
     def _quieten(self) -> None:
-        if not is_unfinished():
-            os.makedirs(runtime.state_directory(), 0o700, exist_ok=True)
-            files.put(_path(), files.Entry(files.FILE, json.dumps(_forgotten(self.client.state())).encode(), 0o600))
+        """Since a killed run, an operator may have closed more nodes, or the server forgotten some."""
+        kept, now = files.read(_path()), _forgotten(self.client.state())
+        earlier = json.loads(kept.content) if kept else now
+        nodes = {name: {**earlier["node"].get(name, {}), **each} for name, each in now["node"].items()}
+        merged = {**earlier, "node": {**earlier["node"], **nodes}, "queue": {**earlier["queue"], **now["queue"]}}
+        os.makedirs(runtime.state_directory(), 0o700, exist_ok=True)
+        files.put(_path(), files.Entry(files.FILE, json.dumps(merged).encode(), 0o600))
         self.client.batch(["set server scheduling = false"])
 
         def is_quiet() -> bool:

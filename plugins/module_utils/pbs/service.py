@@ -125,7 +125,7 @@ def _keep_openpbs(planned: Plan, unit: Unit, client: Client, seconds: float, cha
         unit.findings.warn("", FORGOTTEN)
     if changed or marker.is_set():
         planned.changes += [] if changed else ["pbs_server has not been restarted since its settings changed"]
-        planned.owe(marker, Step("restart pbs_server", job.restart), Step("bring pbs_server back", job.restart))
+        planned.owe(marker, Step("restart pbs_server", job.restart), Step("bring pbs_server back", job.take_back))
         return Actions(restarted=not is_dead, started=is_dead)
     if dead or server_restart.is_unfinished():
         planned.changes += [] if dead else ["what the server forgot at a restart is not back yet"]

@@ -54,6 +54,11 @@ class Outcome(NamedTuple):
     def is_bad(self) -> bool:
         return self.result in (FAILED, TURNED_AWAY)
 
+    @property
+    def has_started(self) -> bool:
+        """Whether it got past the prologue and the hooks, even if its output was then lost."""
+        return self.result in (RAN, FORCED) or self.words.startswith(_NO_OUTPUT)
+
     def __str__(self) -> str:
         said = {
             RAN: "ran, and its output came back",
@@ -118,7 +123,8 @@ def blamed(before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequenc
         if outcome.result == TURNED_AWAY:
             return any(each.result != TURNED_AWAY for each in earlier)
         if any(each.result == FAILED for each in earlier):
-            return any(each.result in (RAN, FORCED) for each in earlier)
+            got_further = not outcome.has_started and any(each.has_started for each in earlier)
+            return got_further or any(each.result in (RAN, FORCED) for each in earlier)
         return any(each.result != TURNED_AWAY for each in earlier) or outcome.node.partition("+")[0] in changed
 
     return [each for each in after if each.is_bad and is_blamed(each)]

@@ -167,7 +167,8 @@ class PbsChange(Change[PbsCluster]):
             for server in self.survey.servers if is_due else ():
                 if self._of(server, first) and self.states[server] and not self.summary.failed:
                     nodes = [host.node for host in self._of(server, first)]
-                    answer = yield self._proof(server, on=nodes, each_kind=False, new=[])
+                    canaries = nodes if stage == "scripts" else []
+                    answer = yield self._proof(server, on=nodes, each_kind=False, new=[], canaries=canaries)
                     self._take_proof(server, answer, "failures", "before any other node got the change, ")
 
     def heard(self, host: Host) -> bool:
@@ -183,7 +184,9 @@ class PbsChange(Change[PbsCluster]):
         notes = self.notes["servers"].get(server, {"takers": "", "tried": [], "before": None})
         own = self._of(server, (host for host in self.hosts.values() if host.is_node))
         sent = [host.node for host in own if host.name in self.sent]
-        is_first = self.notes["first"]
+        is_first, left = self.notes["first"], {name for name, _ in self.summary.rows["left"]}
+        # A killed run may have left a canary that this one does not reach.
+        inherited = set(self.survey.states[server].get("held", [])).difference(sent)
         request = {
             "phase": "prove",
             "trial": self.trial,
@@ -193,6 +196,8 @@ class PbsChange(Change[PbsCluster]):
             else [h.node for h in own if h.name not in self.sick and (h.node in self.new or is_first)],
             "on": [node for node in sent if node in self.restarted][: trial.MOST_KINDS],
             "changed": [] if undone else [host.node for host in own if host.name in self.sent or is_first],
+            "canaries": [],
+            "unrestored": sorted(inherited.union(host.node for host in own if host.name in left)),
             "each_kind": True,
             "restarted": bool(self.restarted),
             "scheduled": self.states[server].get("scheduled"),

@@ -124,6 +124,40 @@ def test_a_users_job_that_a_hook_has_held_is_released_and_named(clusters, flavor
 
 @pytest.mark.soak
 @pytest.mark.parametrize("flavor", _flavors())
+def test_no_prologue_lands_while_the_trial_is_turned_away(clusters, flavor):
+    cluster = clusters(flavor)
+    before = cluster.settings()
+    change = {"pbsmom_prologue": "#!/bin/sh\nexit 1\n", "pbs_trial_options": "-q nowhere"}
+    assert "no job has run under its new scripts" in cluster.play(change, fails=True).summary
+    assert cluster.settings() == before
+    assert_undisturbed(cluster)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("flavor", [each for each in pbs_cluster.flavors() if each == "openpbs"])
+def test_a_new_offline_node_is_not_blamed_on_a_hook_whose_deletion_shows_no_text(clusters, flavor):
+    cluster = clusters(flavor)
+    hook = {"events": "execjob_end", "order": 9, "content": pbs_cluster.ACCEPT, "config": {"token": "sesame"}}
+    cluster.play({"pbsserver_hooks": {"t": hook}, "pbsserver_nodes": {"login1": {"attributes": {"state": "offline"}}}})
+    gone = {"pbsserver_hooks": {"t": {"state": "absent"}}, "pbsserver_nodes": {"login1": {"state": "absent"}}}
+    assert "sesame" not in cluster.play(gone, "--diff").output
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("flavor", [each for each in pbs_cluster.flavors() if each == "openpbs"])
+def test_a_hook_for_the_nodes_is_refused_while_all_are_full(clusters, flavor):
+    cluster = clusters(flavor)
+    cluster.sh("pbs1", "qmgr -c 'set node n1 resources_available.ncpus = 1'")
+    try:
+        wait_for(lambda: cluster.node("n1")[0] != "free", "n1 to be full", 20)
+        change = {"pbsserver_hooks": {"begin": {"content": "import no_such_module\n"}}}
+        assert "none has room for a trial job" in cluster.play(change, fails=True).summary
+    finally:
+        cluster.play()
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("flavor", _flavors())
 def test_the_job_ends_with_its_own_status_and_then_nothing_is_pending(clusters, flavor):
     cluster = clusters(flavor)
     cluster.sh("n1", f"touch /var/tmp/end-{cluster.running}")

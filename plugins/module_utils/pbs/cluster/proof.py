@@ -3,7 +3,7 @@
 """The questions that a change puts to PBS: its state before, and afterwards whether it still runs jobs."""
 
 import time
-from typing import Dict, List, Optional, Sequence, Tuple
+from typing import Dict, List, Optional, Sequence, Set, Tuple
 
 from ... import campaign, hostlist
 from ...errors import HpcError
@@ -21,6 +21,10 @@ from ..trial import Outcome, Settings, Trial
 NOTICE_SECONDS = 4
 UP_SECONDS = 120
 MOST_NEW = 32
+UNPROVEN = (
+    "no job has run under its new scripts, as {}. Give a pbs_trial_user and pbs_trial_options whose job runs,"
+    " or set pbsmom_canary=false to go without"
+)
 
 
 def _moms(client: Client) -> Dict[str, Mom]:
@@ -83,8 +87,9 @@ def hold(request: Json) -> Json:
     return {"full": [name for name, mom in _moms(client).items() if name in request["nodes"] and not mom.room]}
 
 
-def _release(client: Client) -> None:
-    held = {name: node for name, node in client.state()["node"].items() if moms.is_held(node)}
+def _release(client: Client, kept: Set[str]) -> None:
+    vnodes = (item for name, mom in _moms(client).items() if name not in kept for item in mom.vnodes.items())
+    held = {name: node for name, node in vnodes if moms.is_held(node)}
     if held:
         aftermath.set_state(client, held, FREE, {name: moms.note(held[name])[len(HELD) :].strip() for name in held})
 
@@ -93,6 +98,7 @@ def prove(request: Json) -> Json:
     """``problems`` are pairs of a node, or nothing, and what the change has done to it.
 
     The nodes of ``watch`` must be up, and so must the ``new`` ones. A job runs on those of ``on``, and the new ones.
+    It must start on the ``canaries``. Those of the ``unrestored`` on which it does not stay offline.
     """
     try:
         client = connect(request["client"])
@@ -106,8 +112,11 @@ def prove(request: Json) -> Json:
             tried += _across(client, request, tried)
             blamed = trial.blamed(before, tried, request["changed"])
         problems = problems or _problems(client, request)
+        unproven = [each for each in tried if each.node in request["canaries"] and not each.has_started]
+        if not (request["undone"] or problems or blamed):
+            problems = [(each.node, UNPROVEN.format(each)) for each in unproven]
         if request["undone"] or not (problems or blamed):
-            _release(client)
+            _release(client, set(request["unrestored"]) - {each.node for each in tried if each.has_started})
         return {"state": _summary(client), "problems": problems, "tried": tried, "blamed": blamed, "mended": mended}
     except HpcError as error:
         return {"state": None, "problems": [("", str(error))], "tried": [], "blamed": [], "mended": []}

@@ -46,3 +46,8 @@ def test_one_mom_of_each_kind_is_tried_and_a_hosts_vnodes_are_one_mom():
     )
     assert trial.sample(known.values()) == ["c", "d"]
     assert [(mom.out, mom.room) for mom in known.values()] == [("", ""), ("offline (fan)", ""), ("", "c"), ("", "d[1]")]
+
+
+def test_a_job_that_no_longer_starts_counts_even_where_its_output_never_came_back():
+    lost, ended = (Outcome("n1", trial.FAILED, "alice", words) for words in (trial._NO_OUTPUT, "status -2"))
+    assert (trial.blamed([lost], [lost]), trial.blamed([lost], [ended])) == ([], [ended])

@@ -170,3 +170,11 @@ def test_a_pending_restart_is_named_by_the_run_and_by_drift():
     run.state.update(out={"n3": "down"}, away=["n3"])
     assert (run.go(), run.said("pending")) == ("unchanged", "n2: it needs a restart")
     assert [row["hosts"] for row in drift.report(run.survey())["drifted"]] == ["n2", "n3"]
+
+
+def test_a_canary_that_the_undo_does_not_reach_stays_offline():
+    run = everything()
+    run.state["held"] = ["n9"]
+    run.answers.update({"try": BROKEN, ("undo", "n1"): LOST})
+    run.go()
+    assert (run.orders["try"]["canaries"], run.orders["reprove"]["unrestored"]) == (["n1"], ["n1", "n9"])
