@@ -21,11 +21,17 @@
     __batchyard_stage: slurm_versions
     __batchyard_title: For an upgrade, ask for Slurm's versions
 
-- name: Upgrade slurmdbd, then the controllers
+- name: Upgrade slurmdbd
+  ansible.builtin.import_playbook: _upgrade.yml
+  vars:
+    __batchyard_stage: slurm_database
+    __batchyard_title: Upgrade slurmdbd
+
+- name: Upgrade the controllers
   ansible.builtin.import_playbook: _upgrade.yml
   vars:
     __batchyard_stage: slurm_heads
-    __batchyard_title: Upgrade slurmdbd, then the controllers
+    __batchyard_title: Upgrade the controllers
 
 # A playbook cannot loop over plays, and a loop of tasks would visit every host in each round.
 - name: Passes 1 to 8

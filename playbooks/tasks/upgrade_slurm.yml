@@ -20,8 +20,9 @@
 - name: Dump the database, and let slurmdbd convert it
   ansible.builtin.include_role:
     name: batchyard.hpc.slurmdbd
-  when: "'slurmdbd' in group_names"
+  when: __batchyard_stage == 'slurm_database'
 
 - name: Restart the other daemons
   batchyard.hpc.maintenance_step:
     request: "{{ lookup('batchyard.hpc.cluster_stage', __batchyard_stage).order.upgrade | combine({'phase': 'finish'}) }}"
+  when: __batchyard_stage != 'slurm_database'

@@ -45,6 +45,7 @@ class ActionModule(transport.Action):
         settings.update(
             action="status" if self._task.check_mode else settings["action"],
             run=runs.own(),
+            forks=self._variables["ansible_forks"],
             control_node=runs.boot_id(),
             bystanders=others[:1] or nodes,
             skipped=self._skipped(nodes),

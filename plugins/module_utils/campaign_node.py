@@ -1,14 +1,14 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What a campaign asks of a node itself: whether it is the one meant, and whether it needs a reboot."""
+"""What a campaign asks of a host itself: whether it is the node meant, needs a reboot, or knows the test's user."""
 
 import glob
 import os
 import socket
 from typing import Any, Dict
 
-from . import commands, hostlist, runtime
-from .errors import HpcError
+from . import commands, hostlist, runtime, values
+from .errors import Findings, HpcError
 
 Json = Dict[str, Any]
 #: What needs-restarting exits with when a reboot is due.
@@ -24,6 +24,13 @@ def arrive(request: Json) -> Json:
     if own not in names and not any(map(_is_here, request["names"])):
         raise HpcError(f"the inventory's name leads to {own}, which is not the scheduler's node {request['names'][0]}")
     return {}
+
+
+def check_user(name: str) -> None:
+    findings = Findings()
+    if name:
+        values.user_id(name, "maintenance_test_user", findings)
+    findings.refuse_if_faulty()
 
 
 def _is_here(name: str) -> bool:
@@ -45,7 +52,7 @@ def _needs_reboot() -> bool:
     kernels = [path[len("/boot/vmlinuz-") :] for path in glob.glob("/boot/vmlinuz-*") if "rescue" not in path]
     if os.path.exists("/run/reboot-required"):
         return True
-    if kernels and max(kernels, key=hostlist.natural_key) != os.uname().release:
+    if any(values.version_key(each) > values.version_key(os.uname().release) for each in kernels):
         return True
     program = commands.find("needs-restarting")
     return bool(program) and commands.run([str(program), "-r"], seconds=300).rc == REBOOT_IS_DUE

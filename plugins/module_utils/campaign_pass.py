@@ -8,9 +8,9 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any, Dict, Iterator, List, Mapping, Sequence
 
-from . import campaign, hostlist, runtime, values
+from . import campaign, campaign_node, hostlist, runtime
 from .campaign import BEGUN, DONE, FAILED, LEFT_OUT, NOBODY, WAITING, WORKING, Left, Mark, Node
-from .errors import Findings, HpcError
+from .errors import HpcError
 
 Json = Dict[str, Any]
 PLAIN_JOB = "true"
@@ -18,6 +18,8 @@ LONGEST_WHY = 600
 MOST_POLL_SECONDS = 10
 LOCK_SECONDS = 3600
 BEFORE_WORK = "before any work, "
+LOST_IN_WORK = "was opened or taken by somebody else during its work, and is not counted as done"
+LOST_WAITING = "was opened by somebody else while it waited, so this run has lost it"
 
 
 class Scheduler(ABC):
@@ -80,10 +82,7 @@ class Pass:
 
     def begin(self) -> Json:
         """Do what ``action`` asks for before any pass."""
-        findings, user = Findings(), self.request["trial"]["user"]
-        if user and self.request["action"] != "abort":
-            values.user_id(user, "maintenance_test_user", findings)
-        findings.refuse_if_faulty()
+        campaign_node.check_user("" if self.request["action"] == "abort" else self.request["trial"]["user"])
         with self._turn():
             if self.request["action"] == "abort":
                 self._aborted.set()
@@ -106,14 +105,17 @@ class Pass:
         with self._turn():
             self._settle(self.request["results"])
         waiting = [self._names[host] for host in hostlist.expand(self.request["waiting"]) if host in self._names]
-        while not self._aborted.is_set():
+        goes_on = self.request["takes"] and not self._stops
+        while True:
             with self._turn():
+                if self._aborted.is_set():
+                    break
                 self._notice_losses(waiting)
-                moves = self._move()
-                taken = self._take(moves.take) if self.request["takes"] and not self._lost else []
+                moves = self._move(goes_on)
+                taken = self._take(moves.take[: self.request["most"]]) if goes_on else []
                 waiting = [name for name in self._nodes if self._status(name) == WAITING]
             waited = time.monotonic() - began
-            if taken or self._lost or not (self.request["takes"] and moves.waits) or _is_abandoned():
+            if taken or not (goes_on and moves.waits) or _is_abandoned():
                 break
             if not (moves.close or moves.take):
                 if waited >= self.request["wait"]:
@@ -121,6 +123,11 @@ class Pass:
                 time.sleep(min(1 + waited / 30, MOST_POLL_SECONDS))
         names = self.scheduler.names()
         return {**self._answer(), "taken": {self._hosts[name]: [name, *names[name]] for name in taken}}
+
+    @property
+    def _stops(self) -> bool:
+        """A run that has lost a node, or failed on another cluster, ends as it does after a failed node."""
+        return bool(self._lost or self.request["stops"])
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
@@ -179,9 +186,6 @@ class Pass:
             self._has_changed(names)
 
     def _settle(self, results: Mapping[str, str]) -> None:
-        for host in (host for host in results if not self._is_mine(host)):
-            if self._status(self._names.get(host, "")) != FAILED:
-                self._lost[host] = "was opened or taken by somebody else during its work, and is not counted as done"
         mine = {self._names[host]: why for host, why in results.items() if self._is_mine(host)}
         self._fail({name: why for name, why in mine.items() if why})
         tried = [name for name, why in mine.items() if not why]
@@ -189,20 +193,22 @@ class Pass:
         self._fail(failures)
         passed = [name for name in tried if name not in failures]
         self.scheduler.note(passed, DONE)
+        self._has_changed(passed)
         self._open([name for name in passed if self._mark(name).status])
+        unsettled = [host for host in results if self._status(self._names.get(host, "")) not in (DONE, FAILED)]
+        self._lost.update(dict.fromkeys(unsettled, LOST_IN_WORK))
 
     def _notice_losses(self, waiting: Sequence[str]) -> None:
         for name in (name for name in waiting if name in self._hosts and self._status(name) == campaign.TO_DO):
-            self._skipped[self._hosts[name]] = "was opened by somebody else while it waited, so this run has lost it"
+            self._skipped[self._hosts[name]] = LOST_WAITING
 
-    def _move(self) -> campaign.Moves:
+    def _move(self, goes_on: bool) -> campaign.Moves:
         scope = {name for name, host in self._hosts.items() if host not in self._skipped}
         left = Left(self.request["ended"], time.time() - self.request["timeout"])
         moves = campaign.plan(self._nodes, self.campaign, scope, self.request["window"], left)
         self._fail(dict.fromkeys(moves.give_up, f"{campaign.MOST_TRIES} runs have ended during its work"))
-        # A run that has lost a node stops as it does after a failure.
-        self._open([name for name in self._nodes if self._status(name) == WAITING] if self._lost else moves.open)
-        self._close(dict.fromkeys(moves.close if self.request["takes"] and not self._lost else [], Mark(WAITING)))
+        self._open([name for name in self._nodes if self._status(name) == WAITING] if self._stops else moves.open)
+        self._close(dict.fromkeys(moves.close if goes_on else [], Mark(WAITING)))
         return moves
 
     def _take(self, names: Sequence[str]) -> List[str]:
@@ -225,7 +231,8 @@ class Pass:
             if host in self._lost:
                 status, words = FAILED, self._lost[host]
             elif host in self._skipped and status in (campaign.TO_DO, LEFT_OUT):
-                status, words = LEFT_OUT, self._skipped[host]
+                words = self._skipped[host]
+                status = status if words == LOST_WAITING else LEFT_OUT
             if name in self._hosts or status in (WAITING, WORKING, FAILED):
                 rows.setdefault(status, {}).setdefault(words, []).append(host)
         versions: Dict[str, List[str]] = {}

@@ -6,7 +6,7 @@ import grp
 import os
 import pwd
 import re
-from typing import Any, List, Mapping
+from typing import Any, List, Mapping, Tuple
 
 from .errors import Findings, suggestion
 
@@ -53,6 +53,11 @@ def seconds(params: Mapping[str, Any], option: str, findings: Findings, least: i
     if params[option] is None or not least <= params[option] <= most:
         findings.fault(option, f"expected {least} to {most} seconds, got {params[option]}")
     return params[option]
+
+
+def version_key(version: str) -> List[Tuple[int, str]]:
+    """Sorts as rpm does, where a number beats a word: 553.16.el8 is newer than 553.el8."""
+    return [(int(part), "") if part.isdigit() else (-1, part) for part in re.findall(r"[0-9]+|[A-Za-z]+", version)]
 
 
 def user_id(name: Any, place: str, findings: Findings) -> int:

@@ -100,7 +100,7 @@ class Pbs(Scheduler):
         own = {name: moms.note(node) for name, node in vnodes.items() if not moms.note(node).startswith(PREFIX)}
         self._kept["notes"].update((name, note) for name, note in own.items() if note)
         self._kept["closed"].update(dict.fromkeys(names, reason))
-        self._kept["server"] = self._server()
+        self._kept["server"] = self._kept["server"] or self._server()
         self._save()
         aftermath.set_state(self._client, vnodes, OFFLINE, dict.fromkeys(vnodes, moms.as_note(reason)))
 
@@ -120,12 +120,15 @@ class Pbs(Scheduler):
         self._load()
         known, was_testing = self._read(), self._kept["scheduling"] is not None
         forgot = was_testing or self._kept["server"] != self._server()
+        opened: Dict[str, List[str]] = {}
         for name, reason in list(self._kept["closed"].items()):
             if forgot and name in known and not self._node(known[name], []).closed:
-                self.close([name], reason)
+                opened.setdefault(reason, []).append(name)
             elif name not in known or not known[name].is_held:
                 del self._kept["closed"][name]
                 self._save()
+        for reason, names in opened.items():
+            self.close(names, reason)
         if was_testing:
             self._client.batch([f"set server scheduling = {self._kept['scheduling']}"])
         if forgot and os.path.exists(self._path):

@@ -46,20 +46,17 @@ def under_power_saving(cluster: state.Cluster, settings: Dict[str, str]) -> Set[
     if not cluster.saves_power:
         return set()
 
-    def suspends(seconds: str) -> bool:
-        return bool(re.match(r"\d", seconds))
+    def suspends(own: List[str]) -> bool:
+        """The longest time of its partitions holds. Only if they have none does the cluster's."""
+        times = [cluster.partitions.get(each, {}).get("SuspendTime", "GLOBAL") for each in own]
+        times = [each for each in times if each != "GLOBAL"] or [settings.get("suspendtime", "")]
+        return all(each[:1].isdigit() for each in times)
 
     excepted = settings.get("suspendexcnodes", "")
     names = set() if ":" in excepted else set(hostlist.expand(excepted))
     spared = set(settings.get("suspendexcparts", "").split(","))
-    times = {name: row.get("SuspendTime", "GLOBAL") for name, row in cluster.partitions.items()}
-    times = {name: settings.get("suspendtime", "") if each == "GLOBAL" else each for name, each in times.items()}
     partitions = {name: node.fields.get("Partitions", "").split(",") for name, node in cluster.nodes.items()}
-    return {
-        name
-        for name, own in partitions.items()
-        if name not in names and spared.isdisjoint(own) and all(suspends(times.get(each, "")) for each in own)
-    }
+    return {name for name, own in partitions.items() if name not in names and spared.isdisjoint(own) and suspends(own)}
 
 
 class Slurm(Scheduler):

@@ -199,7 +199,7 @@ def jobs_named(name: str, conf: Optional[str] = None) -> List[str]:
 
 def queue(conf: Optional[str]) -> List[Job]:
     """The jobs that wait or run."""
-    listing = ask("squeue", "--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i|%P|%N|%e|%t", conf=conf)
+    listing = ask("squeue", "--noheader", "--all", "--format=%i|%P|%N|%e|%t", conf=conf)
     rows = re.findall(r"^(\S+)\|(\S*)\|(\S*)\|(\S*)\|(\w*)$", listing, re.MULTILINE)
     return [Job(job, each.split(","), names, moment(end), state == "S") for job, each, names, end, state in rows]
 

@@ -9,10 +9,12 @@ import shutil
 from functools import partial
 from typing import Any, Dict, List, Mapping, Sequence
 
-from .. import commands, hostlist, runtime
+from .. import campaign_node, commands, runtime, values
 from ..errors import HpcError
 from ..systemd import restart, systemctl
 from . import daemon, installed, login, programs
+from .accounting import access
+from .accounting.sacctmgr import Conf, Sacctmgr
 from .conf import includes
 from .conf.nodes import own_names
 from .conf.text import setting
@@ -42,7 +44,9 @@ def choose(held: Mapping[str, str], offered: Mapping[str, Sequence[str]], wanted
     for name in (name for name, version in held.items() if not fits(version, wanted)):
         fitting = [each for each in offered.get(name, []) if fits(each, wanted)]
         if fitting:
-            chosen[name] = max(fitting, key=hostlist.natural_key)
+            chosen[name] = max(fitting, key=values.version_key)
+            if values.version_key(chosen[name]) < values.version_key(held[name]):
+                raise HpcError(f"it has {name} {held[name]}, and there is no way back to {wanted}")
         elif not name.startswith("lib"):
             there = ", ".join(dict.fromkeys(offered.get(name, []))) or "none"
             raise HpcError(f"no repository of this host offers {name} {wanted}, but {there}")
@@ -94,6 +98,7 @@ def survey(request: Json) -> Json:
     answer: Json = {"release": release and versions.name(release), "stale": list(filter(_is_stale, DAEMONS))}
     answer.update(names=[], obstacle="", nodes={})
     try:
+        campaign_node.check_user(request["user"])
         answer.update(packages(request))
     except HpcError as error:
         answer["obstacle"] = str(error)
@@ -102,6 +107,10 @@ def survey(request: Json) -> Json:
     lines = includes.load(request["conf"])
     primary = next((line.value.partition("(")[0] for line in lines if line.key in _PRIMARY), "")
     answer["is_primary"] = primary in own_names()
+    if access.uses_slurmdbd(lines):
+        answer["slurmdbd"] = ""
+        with contextlib.suppress(HpcError):
+            answer["slurmdbd"] = Sacctmgr(Conf(request["conf"])).setting("SLURMDBD_VERSION")
     with contextlib.suppress(HpcError):
         nodes = Controller(request["conf"]).nodes() if systemctl.state("slurmctld.service").active else {}
         for name, node in nodes.items():

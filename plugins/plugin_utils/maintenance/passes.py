@@ -5,7 +5,7 @@
 from typing import Dict, List, Optional, Set
 
 from ...module_utils import hostlist
-from ...module_utils.campaign import LEFT_OUT
+from ...module_utils.campaign import FAILED, LEFT_OUT, WAITING
 from ...module_utils.phases import Json
 from ...module_utils.slurm.slurmdbd import versions
 from ..cluster.survey import Host
@@ -39,6 +39,9 @@ class Campaign:
             "skipped": self.answer.get("skipped", self._settings["skipped"]),
             "waiting": ",".join(self.answer.get("rows", {}).get("waiting", {}).values()),
             "ended": sorted(self._ended),
+            # A reboot holds a fork, and must follow at once on the question whether the node is still empty.
+            "most": self._settings["forks"] if self._settings["reboot"] else None,
+            "stops": False,
             **more,
         }
         answer = yield Question(self.cluster["scheduler"], asked, self.cluster["of"])
@@ -50,6 +53,9 @@ class Campaign:
             self._ended.update(answer["ended"])
             self._report.rows["warnings"] += answer["warnings"].items()
         return answer
+
+    def has(self, status: str) -> bool:
+        return status in self.answer.get("rows", {})
 
     def serve(self, passes: int, work: Json) -> Steps[None]:
         """The last question only settles."""
@@ -100,13 +106,27 @@ def run(settings: Json, report: Report) -> Steps[None]:
         if not report.failed:
             yield from each.ask("look" if settings["action"] == "status" else "begin")
             _refuse_newer_nodes(each, settings["slurm_version"] if is_active else "", report)
+    if is_active:
+        yield from _serve(campaigns, settings, upgrade, report)
     for each in campaigns:
-        if is_active and not report.failed:
-            yield from each.serve(max(1, PASSES // len(campaigns)), _work(each, settings, upgrade))
         _take_rows(each, report)
     _name_the_unknown(campaigns, report)
     if upgrade and is_active and not report.rows["refused"]:
         yield from upgrade.logins(campaigns[0].answer.get("versions", {}))
+
+
+def _serve(campaigns: List[Campaign], settings: Json, upgrade: Optional[Upgrade], report: Report) -> Steps[None]:
+    """One cluster after another. A failure on any stops all."""
+
+    def is_stopped() -> bool:
+        return report.failed or any(each.has(FAILED) for each in campaigns)
+
+    for each in campaigns:
+        if not is_stopped():
+            yield from each.serve(max(1, PASSES // len(campaigns)), _work(each, settings, upgrade))
+    for each in campaigns:
+        if is_stopped() and each.has(WAITING) and not report.rows["refused"]:
+            yield from each.ask("advance", results={}, takes=False, stops=True)
 
 
 def _work(campaign: Campaign, settings: Json, upgrade: Optional[Upgrade]) -> Json:
@@ -133,3 +153,5 @@ def _name_the_unknown(campaigns: List[Campaign], report: Report) -> None:
     unknown = {host for each in campaigns for host in hostlist.expand(each.answer.get("unknown", ""))}
     words = "is not a node that its scheduler shows, under this name"
     report.rows[LEFT_OUT] += [(host, words) for host in unknown - placed]
+    if unknown and not placed:
+        report.add("failures", "", "The scheduler knows no host of this run by the inventory's name")

@@ -21,24 +21,32 @@ def refusals(wanted: str, groups: Mapping[str, List[str]], answers: Mapping[str,
     target = versions.parse(wanted) or (0, 0)
     heads = [name for role in HEADS for name in groups[role]]
     for name, answer in answers.items():
-        release = versions.parse(answer.get("release") or "")
-        if "release" not in answer:
-            yield from [(name, f"cannot be asked for its version: {answer.get('lost') or answer['error']}")][
-                : name in heads
-            ]
-        elif release and release > target:
-            yield name, f"{VARIABLE}: it has {answer['release']}, and there is no way back to {wanted}"
-        elif release and name in heads and not versions.reaches(target, release):
-            stop = versions.name(versions.next_stop(release))
-            yield name, f"{VARIABLE}: Slurm cannot go from {answer['release']} to {wanted}. Upgrade to {stop} first"
-        elif answer["obstacle"]:
-            yield name, f"{VARIABLE}: {answer['obstacle']}"
-        if any(name not in answers for name in heads) and name in heads and answer.get("names"):
-            yield name, f"{VARIABLE}: the run must have slurmdbd and all controllers: {fold(heads)}"
+        why = _obstacle(wanted, answer, name in heads)
+        if not why and name in heads and answer["names"]:
+            accounting = versions.parse(answer.get("slurmdbd", wanted))
+            if not answers.keys() >= set(heads):
+                why = f"the run must have slurmdbd and all controllers: {fold(heads)}"
+            elif not groups["slurmdbd"] and not (accounting and accounting >= target):
+                why = f"its slurmdbd is not known to have {wanted}. Upgrade that first, or put it in the group slurmdbd"
+        if why:
+            yield name, f"{VARIABLE}: {why}"
     for release, nodes in next(filter(None, (each.get("nodes") for each in answers.values())), {}).items():
         own = versions.parse(release) or target
         if own > target or not versions.reaches(target, own):
             yield fold(nodes), f"{VARIABLE}: a controller of {wanted} would not work with their slurmd of {release}"
+
+
+def _obstacle(wanted: str, answer: Json, is_head: bool) -> str:
+    """A login node may be away, and may skip releases."""
+    if "release" not in answer:
+        return f"it cannot be asked for its version: {answer.get('lost') or answer['error']}" if is_head else ""
+    target, release = versions.parse(wanted), versions.parse(answer["release"] or "")
+    if target and release and release > target:
+        return f"it has {answer['release']}, and there is no way back to {wanted}"
+    if target and release and is_head and not versions.reaches(target, release):
+        stop = versions.name(versions.next_stop(release))
+        return f"Slurm cannot go from {answer['release']} to {wanted}. Upgrade to {stop} first"
+    return str(answer["obstacle"])
 
 
 class Upgrade:
@@ -56,7 +64,9 @@ class Upgrade:
 
     def survey(self) -> Steps[None]:
         confs = self._settings["confs"]
+        users = dict.fromkeys(self._groups["slurmctld"], self._settings["test_user"])
         orders = {name: {**self._request, "phase": "survey", "conf": confs[name]} for name in confs}
+        orders = {name: {**order, "user": users.get(name, "")} for name, order in orders.items()}
         for batch in work.batches("slurm_versions", [list(orders)], orders):
             self._answers = yield batch
         self._report.rows["refused"] += refusals(self._settings["slurm_version"], self._groups, self._answers)
@@ -64,7 +74,8 @@ class Upgrade:
     def heads(self) -> Steps[None]:
         """An old backup understands a new primary's answers. A new backup would take over from an old primary."""
         controllers = sorted(self._hosts("slurmctld"), key=lambda name: not self._answers[name]["is_primary"])
-        due = [name for name in dict.fromkeys([*self._hosts("slurmdbd"), *controllers]) if self._is_due(name)]
+        yield from self._upgrade("slurm_database", [[name] for name in self._hosts("slurmdbd") if self._is_due(name)])
+        due = [name for name in dict.fromkeys([*controllers, *self._hosts("slurmdbd")]) if self._is_due(name)]
         yield from self._upgrade("slurm_heads", [[name] for name in due])
 
     def logins(self, versions_now: Mapping[str, str]) -> Steps[None]:

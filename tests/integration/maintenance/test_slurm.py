@@ -120,7 +120,7 @@ def test_a_node_that_is_opened_while_it_waits_is_not_served(cluster):
     """Report 2."""
     job, campaign = cluster.start_until_told(cluster.nodes[3], "-t 60"), cluster.campaign(window=4)
     campaign.patch("true", on_head("scontrol update nodename=n4 state=resume", "n2"))
-    assert "n4: was opened by somebody else while it waited" in campaign.run().table["Left out"]
+    assert "n4: was opened by somebody else while it waited" in campaign.run().table["To do"]
     assert "n4" not in campaign.patched()
     cluster.assert_running(job)
 

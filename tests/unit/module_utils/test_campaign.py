@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.batchyard.hpc.plugins.module_utils import campaign
+from ansible_collections.batchyard.hpc.plugins.module_utils import campaign, values
 from ansible_collections.batchyard.hpc.plugins.module_utils.campaign import BEGUN, DONE, Job, Left, Mark, Node
 from ansible_collections.batchyard.hpc.plugins.module_utils.pbs import maintenance as pbs
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import maintenance as slurm
@@ -109,8 +109,10 @@ def test_a_full_cluster_is_served_within_the_window_and_never_under_a_job(seed):
     ],
 )
 def test_who_is_under_power_saving(settings, own, sleepers):
-    nodes = dict.fromkeys(["n1", "n2"], NodeState(Closure(), frozenset(), {"Partitions": "main"}))
-    cluster = Cluster("head", nodes, {"main": {"SuspendTime": own}}, 6818, saves_power=True)
+    nodes = dict.fromkeys(["n1", "n2"], NodeState(Closure(), frozenset(), {"Partitions": "all,main"}))
+    cluster = Cluster(
+        "head", nodes, {"all": {"SuspendTime": "GLOBAL"}, "main": {"SuspendTime": own}}, 6818, saves_power=True
+    )
     assert slurm.under_power_saving(cluster, settings) == sleepers
 
 
@@ -119,3 +121,8 @@ def test_a_pbs_job_ends_with_what_is_left_of_its_walltime():
     assert pbs.job_of("7[2].pbs1", job, 1000) == Job("7[2]", 1000 + 360_000 - 65)
     assert pbs.job_of("7.pbs1", {**job, "job_state": "S"}, 1000) == Job("7", None, True)
     assert pbs.job_of("7.pbs1", {"job_state": "R"}, 1000) == Job("7")
+
+
+def test_kernels_are_in_order():
+    for older, newer in [("4.18.0-553.el8_10", "4.18.0-553.16.1.el8_10"), ("6.1.0-9-amd64", "6.1.0-28-amd64")]:
+        assert values.version_key(older) < values.version_key(newer)

@@ -99,6 +99,12 @@ def test_what_forbids_an_upgrade(wanted, answers, words):
     assert [each in text for each, text in zip(words, said, strict=True)] == [True] * len(words)
 
 
+@pytest.mark.parametrize(("version", "refusals"), [("", 1), ("23.11.4", 1), ("25.05.1", 0)])
+def test_a_slurmdbd_outside_the_inventory_must_be_new_enough(version, refusals):
+    answers = {"head": host("23.11", slurmdbd=version)}
+    assert len(list(upgrade.refusals("24.11", {**GROUPS, "slurmdbd": []}, answers))) == refusals
+
+
 def test_the_newest_fitting_package_is_chosen():
     held = {"slurmd": "23.11.4-1", "libslurm40": "23.11.4-1", "slurm-client": "24.11.9-1"}
     offered = {"slurmd": ["25.05.1-1", "24.11.9-1", "24.11.10-1", "24.11.1-1"]}
@@ -106,3 +112,5 @@ def test_the_newest_fitting_package_is_chosen():
     assert choose({"slurmd": "23.11.4-1"}, offered, "24.11.1") == {"slurmd": "24.11.1-1"}
     with pytest.raises(HpcError, match=r"offers slurmd 24\.05, but 25"):
         choose(held, offered, "24.05")
+    with pytest.raises(HpcError, match="no way back"):
+        choose({"slurmd": "24.11.9-1"}, offered, "24.11.1")
