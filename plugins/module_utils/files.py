@@ -4,6 +4,7 @@
 
 import contextlib
 import os
+import pathlib
 import stat
 from functools import partial
 from typing import Callable, List, NamedTuple, Optional
@@ -47,6 +48,12 @@ def read(path: str) -> Optional[Entry]:
     elif stat.S_ISDIR(info.st_mode):
         kind = DIRECTORY
     return Entry(kind, content, stat.S_IMODE(info.st_mode), info.st_uid, info.st_gid)
+
+
+def is_public(path: str) -> bool:
+    """Whether every user may read the file, and reach it."""
+    real = pathlib.Path(os.path.realpath(path))
+    return bool(real.stat().st_mode & stat.S_IROTH) and all(each.stat().st_mode & stat.S_IXOTH for each in real.parents)
 
 
 def put(path: str, entry: Optional[Entry]) -> None:

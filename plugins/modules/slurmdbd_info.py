@@ -11,9 +11,8 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:
   path:
-    description: Where this build of Slurm looks for slurm.conf. slurmdbd.conf lies beside it.
+    description: slurm.conf, if it is not where this build of Slurm looks for it. slurmdbd.conf lies beside it.
     type: path
-    default: /etc/slurm/slurm.conf
 """
 
 EXAMPLES = r"""

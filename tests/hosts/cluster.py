@@ -72,7 +72,7 @@ class Cluster(Site):
     def states(self):
         """Each node's state and reason. Whether it has jobs makes no difference."""
         rows = (line.split("|") for line in self.head.sh("sinfo --all -hN -o '%N|%T|%E'").splitlines())
-        plain = {"mixed": "idle", "allocated": "idle", "completing": "idle", "draining": "drained"}
+        plain = {**dict.fromkeys(("mixed", "allocated", "completing", "planned"), "idle"), "draining": "drained"}
         states = {name: (plain.get(state, state.rstrip("*")), reason) for name, state, reason in rows}
         # A node that is resumed while it has a job shows its last reason until it registers again.
         return {name: ("idle", "none") if each[0] == "idle" else each for name, each in states.items()}

@@ -57,7 +57,12 @@ def plan(params: Params, findings: Findings) -> Plan:
     programs.use_prefix(params["prefix"], findings)
     findings.refuse_if_faulty()
     # Those daemons bring the files, do sackd's work, and have its port.
-    if any(systemctl.state(f"{name}.service").active for name in ("slurmd", "slurmctld")):
+    states = {name: systemctl.state(f"{name}.service") for name in ("slurmd", "slurmctld")}
+    running = {name: state for name, state in states.items() if state.active}
+    if running and not any(path.endswith("/batchyard.conf") for each in running.values() for path in each.drop_ins):
+        name = next(iter(running))
+        findings.warn("", f"{name} runs here, so this role gives the host no file or key. Put it in the group {name}")
+    if running:
         return planned
     unit = Unit(planned, UNIT, findings)
     conf = _plan_conf(unit, params, site)

@@ -77,6 +77,8 @@ def plan(params: Params, findings: Findings) -> Plan:
     for harm in plan_delivery(planned, unit, path, change, params["wait"]):
         if not params["force"]:
             findings.fault(*harm)
+    if not params["force"]:
+        joining.guard(planned, path, change.old, change.new)
     joining.plan(planned, change.old, change.new, params["wait"], params["force"], findings)
     _plan_standing(unit, path, change, held, managed)
     return planned

@@ -129,6 +129,8 @@ def test_users_follow_their_unix_group(database):
     assert "gives no member here" in database.refusal(accounts={"chem": {"groups": "chem"}}, purge="users")
     assert "no group 'chme' on this host" in database.refusal(accounts={"chem": {"groups": "chme"}}, purge="users")
     assert database.apply(accounts={"chem": account}, purge="users")["removed"] == ["user ana in chem", "user ana"]
+    named = {"groups": "cyrus", "users": ["cyrus"]}
+    assert database.apply(accounts={"chem": named}, purge="users")["removed"] == ["user bo in chem", "user bo"]
 
 
 def test_another_cluster_in_the_database_is_left_alone(database):

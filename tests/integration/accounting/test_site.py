@@ -57,9 +57,12 @@ def test_a_slurmdbd_of_another_role_is_left_alone(cluster):
 
 def test_enforcement_does_not_start_while_an_undeclared_users_job_waits(cluster):
     cluster.groups["slurmdbd"] = ["db"]
-    job = cluster.head.sh("runuser -u daemon -- sbatch --parsable -D /tmp --hold --wrap=true")
+    job = cluster.head.sh("runuser -u daemon -- sbatch --parsable -D /tmp --hold --array=1,5,9 --wrap=true")
     said = summary(cluster.run(fails=True))
+    with cluster.declaring({FILE: "slurmdbd_config: {}"}):
+        undeclared = summary(cluster.run(fails=True))
     cluster.end_job(job)
+    assert f"the waiting jobs of daemon have no association, and would never start ({job})" in undeclared
     assert f"lacks daemon, whose waiting jobs would never start once enforced (job {job})" in said
     assert "Accounting" not in cluster.head.read("/etc/slurm/slurm.conf")
 
@@ -103,7 +106,7 @@ def test_a_failed_proof_takes_back_all_of_it_and_has_deleted_nothing(cluster):
         "new": {"users": ["bin"]},
     }
     change = changed(cluster, accounts=accounts, qos={"old": {"state": "absent"}, "added": {}})
-    change[FILE] = change[FILE].replace("24months", "12months")
+    change[FILE] = change[FILE].replace("24months", "12months\n  StoragePass: sesame")
     partitions = [{"PartitionName": "main", "Nodes": "ALL", "Default": True, "QOS": "added"}]
     with cluster.declaring({**change, "slurm_partitions": partitions}):
         said = summary(cluster.run(fails=True))
@@ -123,6 +126,20 @@ def test_deletions_follow_the_proof_and_a_new_tres_gets_its_limit(cluster):
     assert not {("account", "old"), ("qos", "old")} & held.keys()
     assert held["qos", "solve"]["GrpTRES"] == "1001=2,1=8"
     assert not cluster.db.exists("/var/lib/batchyard/restore-point.json")
+
+
+def test_a_move_to_an_empty_slurmdbd_is_undone_and_another_name_of_the_same_is_not(cluster):
+    cluster.lab.boot("db2", accounting.INSTALLED)
+    cluster.groups["slurmdbd"] = ["db2"]
+    try:
+        with cluster.declaring({"AccountingStorageHost": "db2"}):
+            assert "the new slurmdbd has no past of the cluster lab" in summary(cluster.run(fails=True))
+    finally:
+        cluster.groups["slurmdbd"] = ["db"]
+    with cluster.declaring({"AccountingStorageHost": "db.lab.test"}):
+        cluster.run()
+    cluster.run()
+    cluster.assert_jobs_work()
 
 
 def test_a_partitions_qos_must_exist(cluster):

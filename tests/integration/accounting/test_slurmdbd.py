@@ -158,6 +158,11 @@ def test_an_upgrade_is_preceded_by_a_dump_that_restores(db):
     assert db.sh("sacctmgr -nP list account kept format=Account") == "kept"
 
 
+def test_a_database_that_has_lost_its_tables_is_not_begun_anew(db):
+    db.sh("systemctl stop slurmdbd; mariadb -e 'DROP DATABASE slurm_acct_db'")
+    assert "has lost its tables" in refusal(db)
+
+
 def test_with_no_dump_there_is_no_upgrade(db):
     pretend(db, {"22.05": "21.08", "24.11": "24.05"}[own_version(db)])
     before = process(db)

@@ -6,7 +6,7 @@ import os
 from typing import Any, Dict, List, Mapping, NamedTuple
 
 from ...errors import Findings, HpcError
-from .. import programs
+from .. import installed, programs
 from ..conf import includes
 from ..conf.text import Line, setting, values
 from ..slurmdbd.conf import path_beside as beside
@@ -28,7 +28,8 @@ def uses_slurmdbd(lines: List[Line]) -> bool:
 
 
 def read_files(params: Mapping[str, Any]) -> Files:
-    usual = [path for path in programs.CONFIGURATIONS if os.path.exists(path) or os.path.exists(beside(path))]
+    places = [] if params.get("path") else [*programs.CONFIGURATIONS, *filter(None, [installed.default_conf()])]
+    usual = [path for path in places if os.path.exists(path) or os.path.exists(beside(path))]
     path = params.get("path") or os.environ.get("SLURM_CONF") or [*usual, programs.CONFIGURATIONS[0]][0]
     dbd = includes.load(beside(path)) if os.access(beside(path), os.R_OK) else []
     return Files(path, includes.load(path), dbd)

@@ -24,8 +24,16 @@ OWED = Marker("reconfigure-accounting", lasting=True)
 #: From this version on, slurmdbd tells the controller of an account's change only for the account's own users.
 MISSES_CHANGES = (23, 11)
 ANSWER_SECONDS = 60
+_WAITING = ("pd", "rd", "rf", "rh", "rq", "se")
 #: The users of the accounts below do not inherit these.
 _NOT_INHERITED = re.compile(r"Grp.*|Fairshare|Comment")
+
+
+def queue(conf: str) -> List[Job]:
+    """An array goes by its own id, as that of its waiting tasks may hold commas."""
+    listing = programs.ask("squeue", "--noheader", "--all", "--format=%F,%t,%u,%a,%q,%P", conf=conf)
+    rows = [lower(line).replace("(null)", "").split(",") for line in listing.splitlines()]
+    return [Job(row[0], row[2], row[3], row[5:], row[4], row[1] in _WAITING) for row in rows if len(row) > 5]
 
 
 class Controller:
@@ -62,23 +70,20 @@ class Controller:
         told = [
             setting(lines, "accountingstorageenforce", "none") for lines in (self._site, self._found.lines) if lines
         ]
-        return any(map(_enforces, told)) or _enforces(
+        return any(map(enforces, told)) or enforces(
             self.settings().get("accountingstorageenforce", "" if told else "all")
         )
 
     def starts_enforcing(self) -> bool:
-        if not _enforces(setting(self._site, "accountingstorageenforce")):
+        if not enforces(setting(self._site, "accountingstorageenforce")):
             return False
-        return not _enforces(self.settings().get("accountingstorageenforce", "all"))
+        return not enforces(self.settings().get("accountingstorageenforce", "all"))
 
     def jobs(self) -> List[Job]:
         """Slurm's own refusals see only those that have reached the database."""
         if not self.settings():
             return []
-        options = ("--noheader", "--all", "--states=PD,CF,R,S,ST,CG", "--format=%i,%t,%u,%a,%q,%P")
-        rows = (lower(line).split(",") for line in programs.ask("squeue", *options, conf=self._conf.path).splitlines())
-        plain = ([word.replace("(null)", "") for word in row] for row in rows if len(row) > 5)
-        return [Job(row[0], row[2], row[3], row[5:], row[4], row[1] == "pd") for row in plain]
+        return queue(self._conf.path)
 
     def partition_lines(self) -> List[Line]:
         """Those that slurmctld will have at its next start."""
@@ -125,7 +130,7 @@ class Controller:
         keeping.close()
 
 
-def _enforces(value: str) -> bool:
+def enforces(value: str) -> bool:
     return bool(set(items(value.lower())) - {"none", "no", "0", "(null)", "nojobs", "nosteps"})
 
 

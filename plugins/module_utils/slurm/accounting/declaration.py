@@ -2,7 +2,7 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """A site's QOS, accounts and users, validated as far as is possible without a host."""
 
-from typing import Any, Callable, Dict, FrozenSet, Iterator, List, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Callable, Dict, FrozenSet, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ...entry import FOR_ROLE
 from ...errors import LISTED_FAULTS, Findings, suggestion
@@ -70,6 +70,8 @@ class Declaration(NamedTuple):
     force: bool
     #: The slurm.conf that the roles will write, without its nodes.
     site: List[Line]
+    #: The place and the account of each list of Unix groups that has given no member on this host.
+    empty_groups: Sequence[Tuple[str, str]] = ()
 
     def place(self, ref: Ref, key: str = "") -> str:
         """Where to report a fault of an object, which may not be declared."""

@@ -31,14 +31,17 @@ def with_members(declared: Declaration, findings: Findings) -> Declaration:
     wishes, spelling = dict(declared.wishes), dict(declared.spelling)
     by_name = {ref[1:3] for ref, wish in wishes.items() if not wish.absent or ref.partition == ANY}
     gone = {ref.name for ref, wish in wishes.items() if ref.kind == USER and wish.absent}
+    empty = []
     for place, account, groups, rows in declared.members:
-        for member in sorted({name for group in groups for name in _members(group, primary, place, findings)}):
+        found = sorted({name for group in groups for name in _members(group, primary, place, findings)})
+        empty += [] if found else [(place, account)]
+        for member in found:
             name = _name(member, place, findings)
             if name and name not in gone and (name, account) not in by_name:
                 spelling.update({name: member} if name != member else {})
                 for partition, row in rows.items():
                     wishes.setdefault(Ref(ASSOCIATION, name, account, partition), row._replace(place=place))
-    return declared._replace(wishes=wishes, spelling=spelling)
+    return declared._replace(wishes=wishes, spelling=spelling, empty_groups=empty)
 
 
 def _members(group: str, primary: Dict[int, List[str]], place: str, findings: Findings) -> Set[str]:

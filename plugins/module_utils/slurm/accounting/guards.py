@@ -83,10 +83,9 @@ class Outlook:
 
     def check_groups(self) -> None:
         """A directory service that is down may list a group with nobody in it."""
-        filled = {wish.place for wish in self.declared.wishes.values()}
         losing = model.by_account(ref for ref in self.going if ref not in self.declared.wishes)
-        for place, account, _groups, _rows in self.declared.members:
-            if place not in filled and account in losing and "users" in self.declared.purge:
+        for place, account in self.declared.empty_groups:
+            if account in losing and "users" in self.declared.purge:
                 names = some(ref.name for ref in losing[account])
                 self.harm(place, f"gives no member here, so the purge would remove {names}")
 

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""A controller that is about to use slurmdbd for the first time."""
+"""A controller that is about to use slurmdbd for the first time, to use another, or to enforce what it holds."""
 
 import contextlib
 import os
@@ -11,11 +11,12 @@ from ... import files
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
 from ...runtime import wait_until
-from .. import daemon, programs
+from .. import daemon, live, programs
 from ..conf import includes
 from ..conf.text import Line, setting
-from . import access
+from . import access, controller
 from .datatypes import lower
+from .model import some
 from .sacctmgr import Sacctmgr
 
 
@@ -30,8 +31,7 @@ def plan(planned: Plan, old: List[Line], new: List[Line], seconds: float, force:
     own_id = includes.read_text(path).strip().partition("|")[2]
     # Under auth/slurm, a host's commands work only once one of its daemons runs.
     can_ask = programs.find("sacctmgr") and (old or "auth/slurm" not in setting(new, "authtype"))
-    client = access.to_slurmdbd(new, *(setting(new, f"accountingstorage{key}") for key in ("host", "port")))
-    name = lower(setting(new, "clustername"))
+    client, name = access.to_slurmdbd(new, *_address(new)), lower(setting(new, "clustername"))
 
     def check(found: Findings) -> bool:
         """Say whether the id has to go."""
@@ -53,6 +53,39 @@ def plan(planned: Plan, old: List[Line], new: List[Line], seconds: float, force:
     with contextlib.suppress(HpcError):
         check(findings)
     planned.steps.insert(0, Step("prepare slurmctld for slurmdbd", prepare))
+
+
+def _address(lines: List[Line]) -> Tuple[str, str]:
+    return setting(lines, "accountingstoragehost"), setting(lines, "accountingstorageport")
+
+
+def guard(planned: Plan, conf: str, old: List[Line], new: List[Line]) -> None:
+    """Both are asked only when the change is due, as an earlier stage may bring slurmdbd and its associations."""
+    if not (old and access.uses_slurmdbd(new) and programs.find("sacctmgr")):
+        return
+    client, name = access.to_slurmdbd(new, *_address(new)), lower(setting(new, "clustername"))
+    cure = "or set slurmctld_force"
+
+    def check_move() -> None:
+        if not client.ask("list", "cluster", f"name={name}", "format=TRES").strip():
+            raise HpcError(f"the new slurmdbd has no past of the cluster {name}. Copy the database there first, {cure}")
+
+    def check_jobs() -> None:
+        jobs = [job for job in controller.queue(conf) if job.waits] if live.settings(conf, old) else []
+        listing = client.ask("list", "associations", f"cluster={name}", "format=User,Account") if jobs else ""
+        known = {each for user, account in re.findall(r"(?m)^(.*)\|(.*)$", listing) for each in (user, (user, account))}
+        lost = [job for job in jobs if ((job.user, job.account) if job.account else job.user) not in known]
+        if lost:
+            who, ids = some(sorted({job.user for job in lost})), some(job.id for job in lost)
+            raise HpcError(
+                f"the waiting jobs of {who} have no association, and would never start ({ids}). Add it, {cure}"
+            )
+
+    enforced = [controller.enforces(setting(lines, "accountingstorageenforce")) for lines in (old, new)]
+    if enforced == [False, True]:
+        planned.steps.insert(0, Step("start to enforce accounting", check_jobs, quiet=True))
+    if access.uses_slurmdbd(old) and _address(old) != _address(new):
+        planned.steps.insert(0, Step("move to another slurmdbd", check_move, quiet=True))
 
 
 def _record(client: Sacctmgr, name: str) -> Tuple[Optional[str], bool]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Dict
 
 from ... import restore
-from ...change import Plan, Step
+from ...change import Plan, Step, apply
 from ...entry import Params
 from ...errors import Findings, HpcError
 from ...phases import Json, Part
@@ -15,6 +15,7 @@ from ...runtime import wait_until
 from ...systemd import restart, systemctl
 from ..conf import includes
 from ..slurmdbd import conf, mariadb, service
+from ..slurmdbd.database import Database
 from . import access, declaration, planner, transaction
 
 TRES_SECONDS = 60
@@ -23,7 +24,8 @@ TRES_SECONDS = 60
 def _slurmdbd_memo(options: Json, plan: Plan) -> Json:
     """A first installation and a conversion are never undone."""
     undoable = plan.facts.get("running") and not plan.facts.get("converts")
-    return {"undoable": undoable, "conf": conf.path_beside(options["path"]), "wait": options["wait"]}
+    own = {"wait": options["wait"], "has_database": options.get("manage_database", True)}
+    return {"undoable": undoable, "conf": conf.path_beside(options["path"]), **own}
 
 
 def _undo_slurmdbd(memo: Json, before: Dict[str, Saved]) -> Plan:
@@ -31,11 +33,19 @@ def _undo_slurmdbd(memo: Json, before: Dict[str, Saved]) -> Plan:
     paths = restore.plan_files(plan, before) if memo["undoable"] else []
     if mariadb.path() in paths:
         plan.steps.append(Step("restart MariaDB", partial(restart.start, mariadb.UNIT, mariadb.watch(memo["wait"]))))
+    if paths and memo["has_database"]:
+        plan.steps.append(Step("give slurmdbd its former login", partial(_admit, memo["conf"])))
     if paths:
         watch = service.watch(memo["conf"], includes.load(memo["conf"]), memo["wait"])
         plan.steps.append(Step("reload systemd", partial(systemctl.do, "daemon-reload")))
         plan.steps.append(Step("restart slurmdbd with its former files", partial(service.start_again, watch)))
     return plan
+
+
+def _admit(path: str) -> None:
+    plan = Plan()
+    mariadb.plan_account(plan, Database(includes.load(path)), True)
+    apply(plan)
 
 
 def _accounting_memo(options: Json, plan: Plan) -> Json:

@@ -14,7 +14,7 @@ from ...entry import Params
 from ...errors import Findings, HpcError
 from ...systemd import systemctl
 from .. import auth, daemon_options, installed, live, munge, processes, programs, slurmd_options
-from ..conf import includes, keys, nodes, table, text
+from ..conf import includes, nodes, table, text
 from ..conf.text import Line, setting
 from ..fetched import FETCHED
 from . import beside, scripts, variables
@@ -115,7 +115,8 @@ def _add_secrets(found: Found, path: str, lines: List[Line], is_controller: bool
         found.mark_secret([name])
     config = found.variables["slurm_config"]
     # For munge, such a password is the path of its socket.
-    for name in [name for name in config if name.lower() in keys.SECRETS and not str(config[name]).startswith("/")]:
+    settings = {name: f"{name}={value}" for name, value in config.items() if not str(value).startswith("/")}
+    for name in (name for name, line in settings.items() if text.without_secrets(line) != line):
         found.mark_secret(["slurm_config", name])
 
 

@@ -89,7 +89,9 @@ def _entry(found: Found, path: str, name: str, takes_pattern: bool) -> Optional[
         return None
     mode, uid, gid = commonest[0]
     for each, entry in taken.items():
-        found.add_file(f"{name}/{os.path.basename(each)}" if is_pattern else name, entry.content, not mode & 0o004)
+        found.add_file(
+            f"{name}/{os.path.basename(each)}" if is_pattern else name, entry.content, not files.is_public(each)
+        )
     access = {"mode": f"{mode & 0o777:04o}", "owner": _name(pwd.getpwuid, uid), "group": _name(grp.getgrgid, gid)}
     keep = {"keep": [glob.escape(os.path.basename(each)) for each in left]} if left else {}
     return {"src": name, **{key: value for key, value in access.items() if value != USUAL[key]}, **keep}

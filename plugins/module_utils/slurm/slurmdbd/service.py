@@ -27,9 +27,9 @@ from .upgrade import Record, Start
 from .versions import Version
 
 UNIT = "slurmdbd.service"
-INFO_ARGUMENTS: Dict[str, Dict[str, Any]] = {"path": {"type": "path", "default": "/etc/slurm/slurm.conf"}}
+INFO_ARGUMENTS: Dict[str, Dict[str, Any]] = {"path": {"type": "path"}}
 ARGUMENTS: Dict[str, Dict[str, Any]] = {
-    **INFO_ARGUMENTS,
+    "path": SERVICE_ARGUMENTS["path"],
     **FOR_ROLE,
     "config": {"type": "dict"},
     "slurm_config": {"type": "dict"},
@@ -85,7 +85,7 @@ def _is_as_packaged(path: str) -> bool:
 
 
 def info(params: Params, _findings: Findings) -> Plan:
-    planned, path = Plan(), conf.path_beside(params["path"])
+    planned, path = Plan(), conf.path_beside(access.read_files(params).path)
     lines = includes.load(path)
     given = {conf.KEYS.get(line.key, line.key): line.value for line in lines if line.key != "storagepass"}
     # The role would fill these in. An empty one keeps Slurm's own default.
@@ -96,8 +96,9 @@ def info(params: Params, _findings: Findings) -> Plan:
     variables = {"slurmdbd_config": config, "slurmdbd_manage_database": own_database}
     variables.update({"slurmdbd_database_config": mariadb.as_given()} if own_database else {})
     variables.update({"slurmdbd_adopt": True, "slurmdbd_manage_packages": False} if foreign else {})
-    secrets = ["StoragePass is left out, and stays as it is on the host"] if setting(lines, "storagepass") else []
-    planned.result.update(foreign=foreign, config=variables if lines else {}, notes=secrets)
+    notes = ["StoragePass is left out, and stays as it is on the host"] if setting(lines, "storagepass") else []
+    notes += [f"slurmdbd runs, but there is no {path}. Give slurm_conf_path"] if foreign and not lines else []
+    planned.result.update(foreign=foreign, config=variables if lines else {}, notes=notes)
     return planned
 
 

@@ -63,6 +63,9 @@ class Start(NamedTuple):
                 f"would move from {self.former} to {self.database}, which is empty, and slurmctld would lose its users"
             )
             findings.fault("config", f"{harm}. Copy the database there first, or set {findings.name('force')}")
+        if self.last and contents.schema is None and not self.force:
+            harm = f"{self.database} has lost its tables, and slurmctld would lose its users"
+            findings.fault("config", f"{harm}. Restore a dump first, or set {findings.name('force')}")
         return versions.converts(self.installed, self.last, contents.schema)
 
     def plan(self, plan: Plan, findings: Findings) -> None:

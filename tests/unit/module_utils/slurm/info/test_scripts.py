@@ -47,3 +47,8 @@ def test_what_a_wrapper_runs_comes_along_once(read):
         "files/wrapped/bin/run",
         "files/wrapped/p.d",
     ]
+
+
+def test_a_script_in_a_private_directory_is_secret(read, tmp_path):
+    tmp_path.chmod(0o700)
+    assert read("Epilog=@/e", {"e": SCRIPT})["files"] == {"files/epilog": {"content": None, "secret": True}}

@@ -175,3 +175,8 @@ def test_ten_times_the_node_lines_take_about_ten_times_as_long():
         return time.process_time() - began
 
     assert seconds(10_000) < 20 * seconds(1000)
+
+
+def test_a_password_in_a_url_is_a_secret():
+    masked = text.without_secrets("JobCompLoc=https://slurm:hush@es:9200/jobs MailProg=http://es:9200/a@b")
+    assert masked == "JobCompLoc=https://slurm:********@es:9200/jobs MailProg=http://es:9200/a@b"
