@@ -42,6 +42,8 @@ ARGUMENTS: Dict[str, Dict[str, Any]] = {
     "wait": {"type": "int", "default": 60},
 }
 LONGEST_WAIT = 24 * 3600
+#: An older slurmdbd opens its database as root, whom MariaDB's socket would not take for SlurmUser.
+DROPS_ROOT_FIRST = (22, 5)
 FOREIGN = "slurmdbd was not set up by this collection, and is left alone. To have it managed, run the playbook adopt"
 
 
@@ -228,7 +230,8 @@ def _plan_daemon(unit: Unit, params: Params, old: List[Line], new: List[Line], c
     if changed or converts or not answers or not record.version:
         converts = _plan_start(unit, start, params["manage_database"], is_up) or converts
     gate = {"ExecStartPre": versions.gate(programs.program("slurmdbd"), version)}
-    unit.drop_in("batchyard", sections.render({"Service": {**daemon.RETRY, **gate}}, "unit", findings))
+    user = {} if named.password or version >= DROPS_ROOT_FIRST else {"User": setting(new, "slurmuser", "root")}
+    unit.drop_in("batchyard", sections.render({"Service": {**daemon.RETRY, **gate, **user}}, "unit", findings))
     silent = "slurmdbd does not answer" if unit.state.active and not answers else ""
     done = unit.keep_running(changed or converts, silent, ready, undo=not converts)
     daemon.announce(planned, "slurmdbd", done.restarted, False)
