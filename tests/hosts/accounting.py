@@ -11,7 +11,7 @@ BARE = Image(available=(*PACKAGES, "python3-apt"))
 INSTALLED = Image(installed=PACKAGES, setup="systemctl disable munge slurmctld slurmd slurmdbd mariadb")
 #: Slurm 20.11 on Debian 11, with Debian 12's 22.05 and what that needs there for apt to install.
 UPGRADABLE = Image(
-    installed=(*PACKAGES, "python3-apt"),
+    installed=(*PACKAGES[1:], "munge=0.5.14-4", "libmunge2=0.5.14-4", "mariadb-client", "python3-apt"),
     suite="bullseye",
     setup=f"""{INSTALLED.setup}
 echo 'deb http://deb.debian.org/debian bookworm main' > /etc/apt/sources.list.d/next.list

@@ -52,6 +52,7 @@ class BusyCluster(Cluster):
             node.write("/etc/systemd/system/slurmd.service.d/zz-booted.conf", BOOTED)
             node.sh("mkdir /run/slurmd-has-run; systemctl daemon-reload")
         self.declare({"MinJobAge": 7200, "ReturnToService": 0, "SchedulerParameters": "batch_sched_delay=0"})
+        self.declare({"slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL", "Default": True}]})
         self.run()
 
     def campaign(self, then="true", **variables):

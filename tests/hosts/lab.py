@@ -131,6 +131,8 @@ class Lab:
     def rebooting(self, names):
         """A reboot ends a host's container. Meanwhile, each of these is then switched on again."""
         is_over = threading.Event()
+        for name in names:
+            self.hosts[name].sh("systemctl unmask systemd-logind")  # shutdown goes through it.
 
         def watch(host):
             while not is_over.wait(0.3):

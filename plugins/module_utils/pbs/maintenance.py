@@ -155,5 +155,5 @@ class Pbs(Scheduler):
         self._kept["scheduling"] = None
         self._save()
         good = {each.node for each in tried if each.result in (trial.RAN, trial.FORCED)}
-        said = {each.node: str(each).replace("trial job", "test job") for each in tried}
+        said = {each.node: "the test job" + str(each).partition("trial job")[2] for each in tried}
         return {name: failures.get(name) or said.get(name, "no test job ran") for name in names if name not in good}

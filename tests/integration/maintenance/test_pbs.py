@@ -39,7 +39,7 @@ def finish(cluster, node, job):
 
 def restart_server(cluster):
     cluster.sh("pbs1", f"systemctl restart {'pbs_server' if cluster.torque else 'pbs'}")
-    wait_for(lambda: not cluster.hosts["pbs1"].run("PATH=$PATH:/opt/pbs/bin qstat -Bf", check=False).returncode, "it")
+    wait_for(lambda: cluster.sh("pbs1", "qmgr -c 'list server'", check=False), "the server")
 
 
 def assert_in_service(cluster):
@@ -76,7 +76,7 @@ def test_a_suspended_job_is_waited_for_and_the_nodes_are_rebooted(cluster, campa
 def test_a_patch_that_breaks_jobs_reaches_one_node_which_stays_closed_over_a_restart(cluster, campaign):
     prologue = f"{cluster.home}/mom_priv/prologue"
     campaign.patch(f"echo 'exit 1' >> {prologue}")
-    assert "n1: alice's test job failed" in campaign.run(fails=True).table["Failed"]
+    assert "n1: the test job failed" in campaign.run(fails=True).table["Failed"]
     restart_server(cluster)
     campaign.run(fails=True)
     state, note = cluster.node("n1")

@@ -159,37 +159,6 @@ def test_a_cluster_that_runs_no_jobs_gets_no_patch(cluster):
 
 
 @soak
-def test_a_controllers_node_and_those_under_power_saving_are_left_out(cluster):
-    """Reports 9 and 13."""
-    saving = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": 86400}
-    nodes = [{"NodeName": "n[1-3],head", "CPUs": 2}, {"NodeName": "n4", "CPUs": 2}]
-    nodes.append({"NodeName": "far1", "CPUs": 2, "State": "CLOUD"})
-    cluster.groups["slurmd"].append("head")
-    try:
-        with cluster.declaring({**saving, "SuspendExcNodes": "n1,n4,head", "slurm_nodes": nodes}):
-            cluster.run()
-            cluster.head.sh("scontrol update nodename=n3 state=power_down")
-            wait_for(lambda: "POWER" in cluster.head.sh("scontrol show node n3"), "n3 to power down")
-            far = cluster.directory / "far.yml"
-            far.write_text("slurmd: {hosts: {far1: }}")
-            campaign = cluster.campaign()
-            left_out = campaign.run("-i", str(far)).table["Left out"]
-            assert "batchyard" not in cluster.head.sh("scontrol --all show node n2,n3,head")
-            cluster.head.sh("scontrol update nodename=n3 state=resume", check=False)
-    finally:
-        cluster.groups["slurmd"].remove("head")
-    said = dict(line.strip().split(":", 1) for line in left_out.splitlines())
-    assert "also runs slurmctld" in said["head"]
-    assert "power saving" in said["n2"]
-    assert "powered down" in said["n3"]
-    assert "cloud" in said["far1"] or "is not a node that its scheduler shows" in said["far1"]
-    assert campaign.patched() == {"n1": 1, "n4": 1}
-    cluster.head.sh("systemctl stop slurmctld; rm /var/lib/slurm/slurmctld/node_state*; systemctl start slurmctld")
-    cluster.head.sh("systemctl disable --now slurmd")
-    cluster.run()
-
-
-@soak
 def test_site_and_a_campaign_leave_each_others_nodes_alone(cluster):
     jobs = [cluster.start_until_told(node, "-t 60") for node in cluster.nodes[1:]]
     campaign = cluster.campaign(window=3, wait=0)
@@ -244,3 +213,25 @@ def test_bad_input_is_refused_and_a_preview_drains_nothing(cluster):
     assert refused.summary.endswith(REFUSED)
     assert "n[1-4]" in preview.table["To do"]
     assert (cluster.closed(), campaign.patched()) == ({}, {})
+
+
+@soak
+def test_a_controllers_node_and_those_under_power_saving_are_left_out(cluster):
+    """Reports 9 and 13. It goes last, as the cluster keeps these nodes."""
+    saving = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": 86400}
+    nodes = [{"NodeName": "n[1-4],head", "CPUs": 2}, {"NodeName": "far1", "CPUs": 2, "State": "CLOUD"}]
+    cluster.groups["slurmd"].append("head")
+    cluster.declare({**saving, "SuspendExcNodes": "n1,n4,head", "slurm_nodes": nodes})
+    cluster.run()
+    cluster.head.sh("scontrol update nodename=n3 state=power_down")
+    wait_for(lambda: "POWER" in cluster.head.sh("scontrol show node n3"), "n3 to power down")
+    far, campaign = cluster.directory / "far.yml", cluster.campaign()
+    far.write_text("slurmd: {hosts: {far1: }}")
+    said = dict(line.strip().split(":", 1) for line in campaign.run("-i", str(far)).table["Left out"].splitlines())
+    assert campaign.name not in cluster.head.sh("scontrol --all show node n2,n3,head")
+    assert "also runs slurmctld" in said["head"]
+    assert "power saving" in said["n2"]
+    assert "powered down" in said["n3"]
+    # 22.05 does not show a cloud node that is off.
+    assert "cloud" in said["far1"] or "is not a node that its scheduler shows" in said["far1"]
+    assert campaign.patched() == {"n1": 1, "n4": 1}

@@ -52,6 +52,7 @@ def listed(server, job):
     counter = "start_count" if server.flavor == "torque" else "run_count"
     pairs = {"Job_Name": job["name"], "job_state": job["state"], "queue": job["queue"], "Hold_Types": job["holds"]}
     pairs.update({counter: job["runs"], "comment": job["comment"], "Exit_status": job.get("status", "")})
+    pairs["exec_host"] = "+".join(f"{host}/0" for host in job["hosts"] if "node" in job)
     pairs.update((f"Resource_List.{key}", value) for key, value in re.findall(r"(\w+)=(\S+)", job["request"]))
     return [pair for pair in pairs.items() if pair[1] != ""]
 
