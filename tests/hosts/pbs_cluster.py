@@ -67,6 +67,8 @@ def installed(flavor, real=REAL):
     with contextlib.nullcontext(Lab(real)) if real else Lab.create() as lab:
         for name in [] if real else [name for names in GROUPS.values() for name in names]:
             lab.boot(name).sh(f"sh {CODE}/tests/standins/pbs/install.sh {flavor}")
+        if flavor == "openpbs" and not real:
+            lab.hosts["n2"].sh("sed -i s/^PBS_SERVER=.*/PBS_SERVER=pbs1/ /etc/pbs.conf")  # As from a shared image.
         yield PbsCluster(lab, flavor)
 
 

@@ -146,8 +146,9 @@ def _plan_files(
     before = home.text(program.config)
     if program.flavor == OPENPBS:
         conf = settings.with_setting(settings.with_server(home.text(pbs_conf_path()), server), daemons.MOM.switch, "1")
-        # A full installation starts out as a server.
-        if moves and pbs_conf().get(daemons.SERVER.switch, "0") != "0" and not _is_here(server):
+        # A full installation starts out as a server, even from an image that names the right one.
+        is_fresh = moves or not (home.logs_of(program.home, "server") or daemons.SERVER.pid(program.home))
+        if is_fresh and pbs_conf().get(daemons.SERVER.switch, "0") != "0" and not _is_here(server):
             for each in (daemons.SERVER, daemons.SCHED, daemons.COMM):
                 conf = settings.with_setting(conf, each.switch, "0")
         home.write(planned, pbs_conf_path(), os.fsencode(conf), "server", findings, home.ALL_READ)
