@@ -47,6 +47,8 @@ class Node(NamedTuple):
     #: An epilog makes a node busy with no job.
     busy: bool = False
     jobs: Tuple[Job, ...] = ()
+    #: Whether it has a suspended job that would never go on while it is closed.
+    must_stay_open: bool = False
 
     @property
     def end(self) -> float:
@@ -99,7 +101,7 @@ def standing(node: Node, campaign: str) -> Tuple[str, str]:
         return FAILED, f"was closed by somebody else during its work, and is untested ({node.reason})"
     if node.closed or node.unfit:
         return LEFT_OUT, node.unfit or f"is closed ({node.reason or 'with no reason'})"
-    return TO_DO, "is in service"
+    return TO_DO, f"stays open {_waits_for(node)}" if node.must_stay_open else "is in service"
 
 
 def _waits_for(node: Node) -> str:
@@ -144,7 +146,8 @@ def plan(nodes: Mapping[str, Node], campaign: str, scope: Collection[str], windo
 
     waiting = {name for name in by_status[WAITING] if name in scope}
     room = (window if by_status[DONE] else 1) - len(by_status[WORKING]) - len(by_status[WAITING]) + len(waiting)
-    chosen = sorted([*waiting, *(name for name in by_status[TO_DO] if name in scope)], key=rank)[: max(room, 0)]
+    able = [name for name in [*waiting, *by_status[TO_DO]] if name in scope and not nodes[name].must_stay_open]
+    chosen = sorted(able, key=rank)[: max(room, 0)]
     take = [name for name in [*left, *waiting.intersection(chosen)] if not nodes[name].busy]
     close = [name for name in chosen if name not in waiting]
     return Moves(proven + sorted(waiting.difference(chosen)), close, sorted(take), [], bool(chosen or left))

@@ -87,7 +87,9 @@ class Pbs(Scheduler):
         unfit = "is the server's own node" if is_own else "is down" if mom.is_away and not offline else ""
         has_jobs = any(node.get("jobs") or node.get("maintenance_jobs") for node in mom.vnodes.values())
         progress = self._kept["progress"].get(mom.name, "")
-        return Node(is_closed, reason, progress, unfit, has_jobs or bool(jobs), tuple(jobs))
+        # OpenPBS's scheduler resumes no job on an offline node.
+        stalls = self._client.flavor == OPENPBS and any(job.is_suspended for job in jobs)
+        return Node(is_closed, reason, progress, unfit, has_jobs or bool(jobs), tuple(jobs), stalls)
 
     def names(self) -> Dict[str, List[str]]:
         return {name: [next(iter(mom.vnodes.values())).get("Mom", name)] for name, mom in self._moms.items()}

@@ -72,7 +72,7 @@ class Database:
         """It must take just the commands that it planned, and a second run none."""
         result = self.run(options)
         assert not result["failed"], result["msg"]
-        assert result["sent"] == result["commands"]
+        assert result["sent"] == result["commands"], set(result["sent"]) ^ set(result["commands"])
         self.assert_unchanged(**options)
         return result
 

@@ -65,7 +65,7 @@ def test_a_suspended_job_is_waited_for_and_the_nodes_are_rebooted(cluster, campa
     job = start_job(cluster, "n1")
     cluster.sh("pbs1", f"qsig -s suspend {job}")
     with cluster.lab.rebooting(["n1", "n2"]):
-        assert "which is suspended" in campaign.run(reboot=True).table["Waiting"]
+        assert "which is suspended" in campaign.run(reboot=True).table["Waiting" if cluster.torque else "To do"]
         cluster.sh("pbs1", f"qsig -s resume {job}")
         finish(cluster, "n1", job)
         campaign.run(reboot=True, wait=60)

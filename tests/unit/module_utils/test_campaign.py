@@ -39,6 +39,11 @@ def test_a_waiting_node_yields_to_a_sooner_one_only_if_it_has_no_end():
     assert plan(1, a=busy(None, WAITS), b=busy(5), z=PASSED) == {"open": ["a"], "close": ["b"]}
 
 
+def test_a_node_whose_job_would_stall_is_opened_again_and_not_closed():
+    stalling = {name: busy(None, why)._replace(must_stay_open=True) for name, why in (("a", WAITS), ("b", ""))}
+    assert plan(2, **stalling, z=PASSED) == {"open": ["a"]}
+
+
 def test_nodes_outside_the_run_count_against_the_window_and_are_left_alone():
     nodes = {"a": Node(True, WAITS), "b": Node(True, WORKS), "c": Node(), "d": Node(), "z": PASSED}
     assert plan(3, ended=["run-7"], scope=["c", "d"], **nodes) == {"close": ["c"]}
