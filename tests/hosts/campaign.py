@@ -13,7 +13,7 @@ PATCH = "! pgrep -u alice && echo {{ maintenance_campaign }} >> /var/tmp/patched
 #: A container's uptime is its machine's, so slurmd is told of each boot.
 BOOTED = """[Service]
 ExecStart=
-ExecStart=/bin/sh -c 'mkdir /run/slurmd-has-run && set -- -b; exec /usr/sbin/slurmd -D -s "$@" $SLURMD_OPTIONS' slurmd
+ExecStart=/bin/sh -c 'mkdir /run/slurmd-has-run && set -- -b; exec {} "$@"' slurmd
 """
 
 
@@ -49,7 +49,8 @@ class BusyCluster(Cluster):
         self.names = [node.name for node in self.nodes]
         self.head.sh("install -d -o alice /var/tmp/jobs")
         for node in self.nodes:
-            node.write("/etc/systemd/system/slurmd.service.d/zz-booted.conf", BOOTED)
+            start = node.sh("sed -n s/^ExecStart=//p /lib/systemd/system/slurmd.service")
+            node.write("/etc/systemd/system/slurmd.service.d/zz-booted.conf", BOOTED.format(start))
             node.sh("mkdir /run/slurmd-has-run; systemctl daemon-reload")
         self.declare({"MinJobAge": 7200, "ReturnToService": 0, "SchedulerParameters": "batch_sched_delay=0"})
         self.declare({"slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL", "Default": True}]})
