@@ -1,5 +1,6 @@
 """One host with real accounting, and a sacctmgr in front of the real one that counts commands and can fail."""
 
+import difflib
 import re
 
 from tests.hosts import accounting
@@ -72,7 +73,7 @@ class Database:
         """It must take just the commands that it planned, and a second run none."""
         result = self.run(options)
         assert not result["failed"], result["msg"]
-        assert result["sent"] == result["commands"], set(result["sent"]) ^ set(result["commands"])
+        assert result["sent"] == result["commands"], "\n".join(difflib.ndiff(result["commands"], result["sent"]))
         self.assert_unchanged(**options)
         return result
 

@@ -248,9 +248,11 @@ class _Writer:
         idle = ("MaxSubmitJobs=0",)
         yield [(("add", "user"), ref.name, self.where(ref)[:-1] + idle) for ref in passing if ref not in self.now]
         yield [part for ref in aside for part in self._default(ref.name, ref.account)]
-        yield [self._delete_row(ref) for ref in sorted(set(rows) - set(passing))]
+        standing_in = {ref[1:3] for ref in aside}
+        later = {*passing, *(ref for ref in rows if ref[1:3] in standing_in)}
+        yield [self._delete_row(ref) for ref in sorted(set(rows) - later)]
         yield [part for ref in aside for part in self._default(ref.name, defaults[ref.name])]
-        yield [self._delete_row(ref) for ref in passing]
+        yield [self._delete_row(ref) for ref in sorted(later)]
 
     def _delete_row(self, ref: Ref) -> Part:
         return _DELETE_USER, ref.name, self.where(ref)
