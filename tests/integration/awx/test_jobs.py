@@ -205,6 +205,7 @@ def test_a_campaign_is_run_shown_retried_and_aborted(lab, awx):
         data["all"]["vars"] = {"maintenance_tasks": str(tasks)}
         awx.sync(data)
 
+    awx.launch("Slurm node state", op_nodes="n1", op_state="online")
     declare("false")
     assert outcome("status") == "unfinished"
     assert outcome("run", fails=True, maintenance_window="10%", maintenance_reboot="false") == "stopped"
