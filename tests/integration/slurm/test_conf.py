@@ -66,6 +66,11 @@ def test_faults_are_refused_and_nothing_changes(host, change, words):
     assert host.snapshot("/etc/slurm") == before
 
 
+def test_a_preview_only_warns_of_a_user_that_the_run_may_make(host):
+    result = host.module("slurm_conf", {**GOOD, "config": {**CONFIG, "SlurmUser": "nosuch"}}, check=True)
+    assert (result["failed"], "nosuch" in "".join(result["warnings"])) == (False, True)
+
+
 def test_includes_are_followed_and_faults_named_by_their_own_line(host):
     host.write("/etc/slurm/nodes.conf", "# The nodes\nNodeName=x[1-2]\n")
     content = TEXT + "Include nodes.conf\nPartitionName=p Nodes=x[1-2]\n"

@@ -43,7 +43,9 @@ def _report(complaints: List[str], lines: List[Line], place: str, findings: Find
         words = set(re.findall(r'[^\s"():,]+', cause.lower()))
         shared, line = max(((len(words & _words(line)), line) for line in lines), key=lambda pair: pair[0])
         hint = "".join(hints.get(word, "") for word in sorted(words))
-        findings.fault(line.place if shared else place, f"Slurm says: {text.without_secrets(cause)}{hint}")
+        # The run may be about to make that user.
+        report = findings.missing if cause.startswith("Invalid user for") else findings.fault
+        report(line.place if shared else place, f"Slurm says: {text.without_secrets(cause)}{hint}")
 
 
 def _words(line: Line) -> Set[str]:
