@@ -3,7 +3,19 @@
 import argparse
 import importlib
 
-SUITES = ("scripts", "roles", "systemd", "pbs", "oarprint", "growth", "validate", "fleet", "accounting", "maintenance")
+SUITES = (
+    "scripts",
+    "roles",
+    "systemd",
+    "pbs",
+    "oarprint",
+    "growth",
+    "planning",
+    "validate",
+    "fleet",
+    "accounting",
+    "maintenance",
+)
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; by default all")

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.accounting import controller, export, script
@@ -49,10 +47,8 @@ def test_the_greatest_depth_is_allowed():
     assert len(plan(accounts=chain(50)).commands) == 50
 
 
-def test_too_much_is_refused_at_once():
-    started = time.process_time()
+def test_too_much_is_refused():
     assert "over 200,000 associations" in plan(accounts={"a": {"users": ["u"] * 200_001}}).faults[0]
-    assert time.process_time() - started < 0.5
 
 
 def test_names_with_the_same_values_share_a_command_and_a_default_account_comes_first():
@@ -131,16 +127,3 @@ def test_an_export_is_as_short_as_it_can_be():
         "users": {"ana": {"DefaultAccount": "b"}},
     }
     assert export.options(state(**options)) == options
-
-
-@pytest.mark.soak
-def test_planning_grows_with_the_size():
-    def seconds(count):
-        accounts = {f"a{n}": {"QOS": "+x", "users": [f"u{n}x{each}" for each in range(10)]} for n in range(count)}
-        started = time.process_time()
-        held = state(qos=["x"], accounts=accounts)
-        assert len(plan(held, accounts={name: {"Parent": "a0"} for name in list(accounts)[1:]}).commands) == count - 1
-        assert plan(held, accounts=["a0"], purge="accounts,users").commands
-        return time.process_time() - started
-
-    assert seconds(3000) < 15 * seconds(300)

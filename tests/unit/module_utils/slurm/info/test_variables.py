@@ -1,7 +1,5 @@
 """Reading Slurm's files as variables, writing those as YAML, and rendering them again."""
 
-import time
-
 import pytest
 from ansible.parsing.dataloader import DataLoader
 from hypothesis import given, settings
@@ -164,17 +162,6 @@ def test_gres_conf_becomes_a_list_unless_it_has_an_include():
     assert not variables.add_beside(written, file, "include more.conf\n")
     assert variables.add_beside(written, file, "autodetect=off\nname=gpu\tfile=/dev/nvidia[0-3]\n")
     assert through_yaml(written) == {"slurm_gres": [{"AutoDetect": "off"}, {"Name": "gpu", "File": "/dev/nvidia[0-3]"}]}
-
-
-def test_ten_times_the_node_lines_take_about_ten_times_as_long():
-    def seconds(count):
-        whole = HEAD + "".join(f"# Rack {n}\nNodeName=n{n} CPUs=64 RealMemory=1000\n" for n in range(count))
-        began = time.process_time()
-        written = variables.of_conf(PATH, {PATH: whole})
-        assert Writer(written.comments, {}).text(written.variables).count("NodeName") == count
-        return time.process_time() - began
-
-    assert seconds(10_000) < 20 * seconds(1000)
 
 
 def test_a_password_in_a_url_is_a_secret():
