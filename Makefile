@@ -45,7 +45,7 @@ matrix: .venv/ready system
 other-core: .venv/ready system
 	python -m tests.tools.environments "$(CORE)" .tools/core-$(CORE)
 	BATCHYARD_ANSIBLE_BIN=$(CURDIR)/.tools/core-$(CORE)/bin $(PYTEST) -m "$(QUICK)" -n 3 --dist loadfile \
-		tests/integration/awx tests/integration/cluster tests/integration/fleet tests/integration/oar/test_inventory.py
+		$(addprefix tests/integration/,awx cluster fleet maintenance oar/test_inventory.py)
 
 soak: .venv/ready system
 	$(PYTEST) tests/unit tests/integration -m soak -n 2 --dist loadfile
