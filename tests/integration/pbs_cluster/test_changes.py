@@ -46,7 +46,7 @@ def clusters():
 def _set_up(cluster):
     cluster.first = cluster.play()
     cluster.across = cluster.run_job("n1", "n2")
-    cluster.running = cluster.submit(LONG_JOB, "n1", options="-o /dev/null")
+    cluster.running = cluster.submit(LONG_JOB, "n1", options="-o /home/alice/long")
     cluster.sh("pbs1", f"pbsnodes -o n2; pbsnodes {'-N' if cluster.torque else '-C'} 'bad DIMM' n2")
     cluster.waiting = cluster.submit("true", "n2", options="-o /dev/null")
     wait_for(lambda: cluster.job(cluster.running)["job_state"] == "R", "the job to start")
