@@ -72,6 +72,15 @@ def start_missing(unit: str, home: str, seconds: float) -> None:
         script = '[ ! -f "$0/lib/init.d/limits.pbs_mom" ] || . "$0/lib/init.d/limits.pbs_mom"; "$0/sbin/pbs_mom" -p'
         commands.check(["systemd-run", "--scope", "--quiet", "/bin/bash", "-c", script, prefix], seconds)
         runtime.wait_until(lambda: MOM.pid(home), seconds)
+    try:
+        _reload_or_start(unit, is_active, seconds)
+    except commands.TimedOut:
+        # The next start would wait behind this one. The unit's other processes, and so its jobs, are spared.
+        systemctl.run("kill", "--kill-who=control", "--signal=KILL", "--", unit)
+        raise
+
+
+def _reload_or_start(unit: str, is_active: bool, seconds: float) -> None:
     # A unit whose last process has just ended is about to be inactive, and fails the reload.
     if not is_active or systemctl.run("reload", "--", unit, seconds=seconds).rc != 0:
         runtime.wait_until(lambda: systemctl.state(unit).get("ActiveState") != "deactivating", seconds)

@@ -145,6 +145,7 @@ def test_a_new_offline_node_is_not_blamed_on_a_hook_whose_deletion_shows_no_text
 
 @pytest.mark.soak
 @pytest.mark.parametrize("flavor", [each for each in pbs_cluster.flavors() if each == "openpbs"])
+@pytest.mark.skipif(not pbs_cluster.REAL, reason="the stand-in counts no CPUs")
 def test_a_hook_for_the_nodes_is_refused_while_all_are_full(clusters, flavor):
     cluster = clusters(flavor)
     cluster.sh("pbs1", "qmgr -c 'set node n1 resources_available.ncpus = 1'")
