@@ -27,7 +27,8 @@ def serial_play(campaign):
         {"ansible.builtin.import_tasks": str(campaign.tasks)},
         on_head("scontrol update nodename=NODE state=resume"),
     ]
-    return [{"hosts": "slurmd", "serial": WINDOW, "become": True, "tasks": tasks}]
+    variables = {"maintenance_campaign": campaign.name}
+    return [{"hosts": "slurmd", "serial": WINDOW, "become": True, "vars": variables, "tasks": tasks}]
 
 
 def measure(cluster, start):
