@@ -60,7 +60,9 @@ def run(rounds):
         site.variables["slurm_config"]["KillWait"] = 40
         rows.append(row("one setting", few, measure(site, changes=True)))
         assert len(head.sh("srun --nodes=4 hostname", user="alice").split()) == len(NODES)
-        site.run(env=former)  # It wants the files in its own order, which today's leaves alone.
+        # The earlier commit wants the files in its own order. Today's leaves them so, and has them loaded.
+        for env in (former, None):
+            site.run(env=env)
         rows += in_turn(site, former, rounds, few)
         rows += in_turn(site, former, min(rounds, 3), few, play="drift")
         rows += in_turn(site, former, 1, MANY, more_names(lab, site.directory / "more.json"))
