@@ -1,5 +1,18 @@
 ---
-# Hosts in none of the roles' groups are passed over without a connection.
+# short_description: Write the variables that describe a running cluster
+# description:
+#   - It changes no host, and overwrites no file. With a vault password it also writes the secrets, encrypted.
+#   - Its report is also the artifact C(adopt_report).
+# groups: [slurmctld, slurmd, slurm_login, slurmdbd, pbsserver]
+# guide: docs/adopting.md
+# variables:
+#   adopt_dir:
+#     type: path
+#     description: The directory on the control node that gets the files. By default the inventory's.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.adopt --ask-vault-pass -e adopt_dir=adopted
+
+# Hosts in none of the roles' groups are skipped without a connection.
 - name: Read the cluster
   hosts: all
   strategy: linear

@@ -1,4 +1,17 @@
 ---
+# short_description: Roll AMD's Kubernetes device plugin out in growing batches
+# description:
+#   - It applies the role C(amd_k8s_device_plugin), and stops at the first batch in which a host fails.
+# groups: [amd_gpu]
+# guide: docs/amd-gpu.md
+# variables:
+#   amd_gpu_batches:
+#     type: raw
+#     default: [1, 5, 25, 100]
+#     description: The sizes of the batches, as numbers of hosts or shares such as C(25%). The last one repeats.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.amd_gpu -e '{"amd_gpu_batches": [1, "10%", "50%"]}'
+
 # A play's own keywords see no inventory variable.
 - name: Plan the roll-out
   hosts: amd_gpu

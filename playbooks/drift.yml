@@ -1,4 +1,21 @@
 ---
+# short_description: Report where the hosts differ from the inventory
+# description:
+#   - It changes no host, and publishes its report as the artifact C(drift_report). Give its variables with C(-e) or in
+#     C(group_vars/all).
+# groups: [slurmctld, slurmd, slurm_login, slurmdbd, pbsserver, pbsmom, pbsclient, amd_gpu]
+# guide: docs/drift.md
+# variables:
+#   drift_fail:
+#     type: bool
+#     default: false
+#     description: Fail unless every host is clean. One that refuses or is unreachable is not clean.
+#   drift_json:
+#     type: path
+#     description: A file on the control node for the whole report. The printed table stops at 40 lines a section.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.drift -e drift_json=reports/drift.json
+
 # The survey of site.yml, which changes nothing, and a report. No host's failure ends the run.
 - name: Survey the GPU nodes
   ansible.builtin.import_playbook: _preview.yml

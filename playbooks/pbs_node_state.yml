@@ -1,4 +1,28 @@
 ---
+# short_description: Take PBS nodes offline, or bring them back
+# description:
+#   - Running jobs go on.
+#   - It works on one server. If the group has more, choose with C(--limit).
+# groups: [pbsserver]
+# guide: docs/pbs.md#take-a-node-offline-or-close-a-queue
+# variables:
+#   op_nodes:
+#     type: str
+#     required: true
+#     description: Names and ranges of nodes, on one line or several. If one does not exist, none is changed.
+#   op_state:
+#     type: str
+#     required: true
+#     choices: [offline, online]
+#     description: C(offline) closes them to new jobs. C(online) opens them, and clears the reason.
+#   op_reason:
+#     type: str
+#     description:
+#       - Why, which C(offline) needs. It replaces Torque's C(note) or OpenPBS's C(comment).
+#       - A bare number, time or date is refused where YAML may have changed it, so write C(ticket 0755).
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.pbs_node_state -e 'op_nodes=n[017-020] op_state=online'
+
 - name: Check the request
   hosts: localhost:all
   gather_facts: false

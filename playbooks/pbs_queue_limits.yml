@@ -1,4 +1,42 @@
 ---
+# short_description: Set the limits of a PBS queue
+# description:
+#   - Give at least one limit. One that is blank or not given is left alone, and C(none) removes one.
+#   - It works on one server. If the group has more, choose with C(--limit).
+# groups: [pbsserver]
+# guide: docs/pbs.md#take-a-node-offline-or-close-a-queue
+# variables:
+#   op_queue:
+#     type: str
+#     required: true
+#     description: A queue that exists.
+#   op_walltime:
+#     type: str
+#     description: C(resources_max.walltime), with all three parts, as in C(48:00:00). A bare C(48), which PBS would
+#       take for seconds, is refused. C(72:00) is 72 minutes.
+#   op_mem:
+#     type: str
+#     description: C(resources_max.mem), with its unit, as in C(256gb).
+#   op_ncpus:
+#     type: str
+#     description: C(resources_max.ncpus).
+#   op_max_running:
+#     type: str
+#     description: C(max_running).
+#   op_max_user_run:
+#     type: str
+#     description: C(max_user_run).
+#   op_max_run:
+#     type: str
+#     description: OpenPBS's C(max_run), as in C([u:PBS_GENERIC=5]). It replaces the whole list, and cannot be mixed
+#       with the two above.
+#   op_users:
+#     type: str
+#     description: C(acl_users), and C(acl_user_enable) with it. The names, on one line or several, replace the whole
+#       list.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.pbs_queue_limits -e 'op_queue=long op_mem=256gb op_max_running=none'
+
 - name: Check the request
   hosts: localhost:all
   gather_facts: false

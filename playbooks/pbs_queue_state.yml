@@ -1,4 +1,23 @@
 ---
+# short_description: Open, close or pause a PBS queue
+# description:
+#   - It works on one server. If the group has more, choose with C(--limit).
+# groups: [pbsserver]
+# guide: docs/pbs.md#take-a-node-offline-or-close-a-queue
+# variables:
+#   op_queue:
+#     type: str
+#     required: true
+#     description: A queue that exists.
+#   op_state:
+#     type: str
+#     required: true
+#     choices: [open, closed, paused]
+#     description: A closed queue takes no new jobs (C(enabled) is false), and a paused one starts none (C(started) is
+#       false). C(open) sets both to true.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.pbs_queue_state -e 'op_queue=long op_state=paused'
+
 - name: Check the request
   hosts: localhost:all
   gather_facts: false

@@ -1,4 +1,15 @@
 ---
+# short_description: Set up or change everything that the inventory describes
+# description:
+#   - It surveys all hosts, and changes none if any has a fault. Then it does the work of C(slurm), C(pbs) and
+#     C(amd_gpu), in that order, and takes the variables of those three.
+#   - It fails if no host is in any of its groups. Its summary is also the artifact C(site_report).
+# groups: [slurmctld, slurmd, slurm_login, slurmdbd, pbsserver, pbsmom, pbsclient, amd_gpu]
+# guide: docs/cluster.md
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.site --check --diff
+#   ansible-playbook -i hosts.yml batchyard.hpc.site
+
 - name: Survey the GPU nodes
   ansible.builtin.import_playbook: _preview.yml
 

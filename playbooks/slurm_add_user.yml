@@ -1,4 +1,29 @@
 ---
+# short_description: Add a user to a Slurm account
+# description:
+#   - It runs on the first host of its group that it can reach, and says so if the inventory's C(purge) would remove the
+#     user again.
+# groups: [slurmdbd]
+# guide: docs/slurm-accounting.md#daily-changes
+# variables:
+#   op_user:
+#     type: str
+#     required: true
+#     description: The user's name.
+#   op_account:
+#     type: str
+#     required: true
+#     description: An account that exists.
+#   op_partition:
+#     type: str
+#     description: The only partitions that the user gets there, with commas between them. By default all.
+#   op_default:
+#     type: bool
+#     default: false
+#     description: Make it the user's default account. A user's first account is the default in any case.
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.slurm_add_user -e 'op_user=ana op_account=physics'
+
 # On every host: a play on an empty group, or outside the limit, would succeed and do nothing.
 - name: Check the request
   hosts: localhost:all

@@ -1,4 +1,28 @@
 ---
+# short_description: Drain Slurm nodes, or resume them
+# description:
+#   - It runs on the first controller that it can reach. Running jobs go on, and it names the nodes that still have
+#     some.
+# groups: [slurmctld]
+# guide: docs/slurm.md#drain-a-node
+# variables:
+#   op_nodes:
+#     type: str
+#     required: true
+#     description: Names and ranges of nodes, on one line or several. If one does not exist, none is changed.
+#   op_state:
+#     type: str
+#     required: true
+#     choices: [offline, online]
+#     description: C(offline) drains them. C(online) resumes those that are drained or down, and clears the reason.
+#   op_reason:
+#     type: str
+#     description:
+#       - Why, which C(offline) needs. It replaces the node's C(Reason).
+#       - A bare number, time or date is refused where YAML may have changed it, so write C(ticket 0755).
+# examples: |
+#   ansible-playbook -i hosts.yml batchyard.hpc.slurm_node_state -e 'op_nodes=n[017-020] op_state=online'
+
 # On every host: a play on an empty group, or outside the limit, would succeed and do nothing.
 - name: Check the request
   hosts: localhost:all

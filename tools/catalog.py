@@ -1,6 +1,7 @@
-"""The collection's plugins and roles as ansible-doc sees them, with their documentation fragments merged."""
+"""The collection's plugins and roles as ansible-doc sees them, with their fragments merged, and its playbooks."""
 
 import functools
+import itertools
 import json
 import os
 import subprocess
@@ -18,6 +19,8 @@ PREFIX = "batchyard.hpc."
 KINDS = ("role", "module", "filter", "lookup", "inventory", "callback")
 #: Starts the short description of a plugin, or the description of an option, that only the collection itself uses.
 INTERNAL = "(internal) "
+#: What the leading comment of a public playbook must have. It may also have ``variables``.
+PLAYBOOK_KEYS = ("short_description", "description", "groups", "guide", "examples")
 
 #: A mapping from a plugin's documentation: all of it, one option or return value, or several by name.
 Doc = dict[str, Any]
@@ -26,7 +29,7 @@ Doc = dict[str, Any]
 class Entry(NamedTuple):
     kind: str
     name: str
-    #: DOCUMENTATION, or a role's main entry point.
+    #: DOCUMENTATION, a role's main entry point, or a playbook's leading comment.
     doc: Doc
     examples: str = ""
     returns: Doc | None = None
@@ -61,6 +64,19 @@ def of_kind(kind: str) -> dict[str, Entry]:
 
 def playbooks() -> list[str]:
     return sorted(path.stem for path in REPOSITORY.glob("playbooks/[!_]*.yml"))
+
+
+def playbook_entries() -> list[Entry]:
+    return [playbook_entry(REPOSITORY / "playbooks" / f"{name}.yml") for name in playbooks()]
+
+
+def playbook_entry(path: Path) -> Entry:
+    """ansible-doc knows no playbooks, so each describes itself in its leading comment, as YAML."""
+    lines = itertools.takewhile(lambda line: line.startswith("#"), path.read_text().removeprefix("---\n").splitlines())
+    doc = yaml.safe_load("\n".join(line[2:] for line in lines))
+    missing = [key for key in PLAYBOOK_KEYS if not isinstance(doc, dict) or key not in doc]
+    assert not missing, f"the leading comment of {path.name} lacks {', '.join(missing)}"
+    return Entry("playbook", path.stem, {**doc, "options": doc.get("variables")}, doc["examples"])
 
 
 def walk(fields: Doc | None, prefix: str = "") -> Iterator[tuple[str, Doc]]:
