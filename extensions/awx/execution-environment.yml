@@ -15,10 +15,10 @@ dependencies:
     package_pip: ansible-runner
   galaxy:
     collections:
-      - {name: batchyard-hpc-1.0.0.tar.gz, type: file}
+      - {name: batchyard-hpc-1.1.0.tar.gz, type: file}
   system:
     - git-core [platform:rpm]
     - openssh-clients [platform:rpm]
     - sshpass [platform:rpm]
 additional_build_files:
-  - {src: ../../dist/batchyard-hpc-1.0.0.tar.gz, dest: .}
+  - {src: ../../dist/batchyard-hpc-1.1.0.tar.gz, dest: .}
