@@ -12,7 +12,7 @@ from typing import Collection, Dict, List, Mapping, Optional
 
 from .. import commands
 from ..errors import Findings, suggestion
-from . import names, systemctl, unitfile
+from . import cycles, names, systemctl, unitfile
 from .systemctl import State, read_text
 from .unitfile import Line, Text
 
@@ -55,7 +55,10 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     if output is None:
         found.warn(verdict.place, "systemd-analyze is not installed, so the text was not checked")
     else:
+        faults = len(found.faults)
         verdict.read(output, unit, lines_only=stand_in or is_scope)
+        if not (stand_in or is_scope or len(found.faults) > faults):
+            cycles.check(unit, state.name, staged, verdict.place, found)
 
 
 def _verify_scope(name: names.Name, texts: Mapping[str, Text]) -> Optional[commands.Output]:
@@ -123,10 +126,10 @@ class Verdict:
                 self._line(on_line.group(1), int(on_line.group(2)), on_line.group(3))
             elif re.search(rf"Unit {own} (has a bad unit file|failed to load|is not loaded properly)", said):
                 unloadable = understood = True
+            elif cycles.REMARK.search(said):
+                understood = True
             elif on_unit:
                 remarks.append(on_unit.group(1))
-            elif "ordering cycle" in said:
-                remarks.append(said)
         if output.rc < 0 or not (understood or remarks):
             last = [row for row in output.stderr.splitlines() if not row.startswith("/")][-3:]
             self.findings.fault(self.place, f"systemd-analyze verify failed ({output.rc}): {' '.join(last)}")

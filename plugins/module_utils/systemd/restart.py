@@ -2,12 +2,14 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Whether a unit must restart; starting it, watching it stay up, and going back to how it was."""
 
+import hashlib
+import os
 import time
 from typing import Callable, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import HpcError
 from ..runtime import Marker
-from . import systemctl
+from . import dependents, systemctl
 from .systemctl import State
 
 POLL_SECONDS = 0.25
@@ -46,9 +48,13 @@ def owed(unit: str) -> Marker:
     return Marker(f"restart-{unit}")
 
 
-def outdated(state: State) -> Marker:
-    """The marker of a process that was left running on old settings. Any restart makes it void."""
-    return Marker(f"outdated-{state.get('InvocationID') or state.name}")
+def outdated(state: State, path: str = "") -> Marker:
+    """The marker of a process that was left running on old settings, or on a former text of one file.
+
+    Any restart makes it void.
+    """
+    of_file = f"-{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}" if path else ""
+    return Marker(f"outdated-{state.get('InvocationID') or state.name[:230]}{of_file}")
 
 
 def start(unit: str, watch: Watch, secrets: Sequence[str] = ()) -> None:
@@ -125,10 +131,16 @@ def describe(state: State) -> str:
 class Restart:
     """One unit's start or restart within a plan."""
 
-    def __init__(self, before: State, watch: Watch, secrets: Sequence[str]) -> None:
-        self.before, self.watch, self.secrets = before, watch, secrets
-        triggers = before.get("Triggers").split() if before.name.endswith(".socket") else []
+    def __init__(self, before: State, watch: Watch, secrets: Sequence[str], fulfils: Sequence[Marker] = ()) -> None:
+        self.before, self.watch, self.secrets, self.fulfils = before, watch, secrets, fulfils
+        triggers = before.names("Triggers") if before.name.endswith(".socket") else []
         self.served = [service for service in triggers if systemctl.state(service).active]
+        self.dependents = dependents.active(before) if before.running else []
+
+    def why_fatal(self, state: State, kill_mode: str = "") -> str:
+        """Why this process would not outlive the restart, if so. ``kill_mode`` is the one that the unit will have."""
+        modes = [(state, kill_mode), *((each, "") for each in self.dependents)]
+        return next(filter(None, (dependents.kills_us(each, mode or each.get("KillMode")) for each, mode in modes)), "")
 
     def _start(self, watch: Watch) -> None:
         # A socket refuses to start while its service runs.
@@ -138,8 +150,15 @@ class Restart:
             start(unit, watch, self.secrets)
 
     def do(self) -> None:
+        # Only now is it known which KillMode the removal of a file has left.
+        is_inside = self.before.running and self.why_fatal(self.before, "control-group")
+        fatal = self.why_fatal(systemctl.state(self.before.name)) if is_inside else ""
+        if fatal:
+            raise HpcError(fatal)
         self._start(self.watch)
-        outdated(self.before).clear()
+        dependents.bring_back(self.dependents, self.watch.seconds)
+        for marker in self.fulfils:
+            marker.clear()
 
     def stop(self) -> None:
         systemctl.do("stop", "--", self.before.name, seconds=self.watch.seconds)
@@ -162,6 +181,7 @@ class Restart:
                 self._start(watch)
             else:
                 await_ready(self.before.name, watch)
+            dependents.bring_back(self.dependents, watch.seconds)
         elif self.before.running:
             # It was still trying to start, so that is all that it goes back to.
             systemctl.run("reset-failed", "--", self.before.name)

@@ -7,7 +7,7 @@ from typing import Any, List, Mapping
 
 from .. import values
 from ..errors import Findings
-from .unitfile import Text, checked, continues
+from .unitfile import Text, checked, continues, parse, warn_of_one_quote
 
 HEADER = "# Managed by Ansible (batchyard.hpc). Changes made here will be overwritten.\n"
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
@@ -61,6 +61,8 @@ def _key(key: str, given: Any, reset_start: bool, place: str, findings: Findings
             texts += _environment(item, place, findings)
         else:
             texts.append(_value(key, item, place, findings))
+            for line in parse(f"{key}={texts[-1]}") if key == "Environment" else []:
+                warn_of_one_quote(line, place, findings)
     if reset_start and key == "ExecStart" and texts and texts[0]:
         texts.insert(0, "")
     return [f"{key}={value}" for value in texts] if len(findings.faults) == faults else []

@@ -16,7 +16,8 @@ from .unitfile import LARGEST
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
     "MainPID,Result,ExecMainCode,ExecMainStatus,ConditionResult,ConditionTimestampMonotonic,RootDirectory,RootImage,"
-    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User,ExecStart"
+    "InactiveExitTimestampMonotonic,ExecMainStartTimestampMonotonic,EnvironmentFiles,Triggers,User,ExecStart,"
+    "RequiredBy,BoundBy,ConsistsOf,RequisiteOf,ControlGroup,KillMode,Job"
 )
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
@@ -31,6 +32,11 @@ class State(NamedTuple):
 
     def get(self, key: str) -> str:
         return self.properties.get(key, "")
+
+    def names(self, key: str) -> List[str]:
+        """A list of paths or units. systemctl quotes one that has a backslash or a space."""
+        words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', self.get(key))
+        return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in words]
 
     @property
     def name(self) -> str:
@@ -81,9 +87,8 @@ class State(NamedTuple):
 
     @property
     def drop_ins(self) -> List[str]:
-        """In the order of application. systemctl quotes a path that has a backslash or a space."""
-        words = re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', self.get("DropInPaths"))
-        return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in words]
+        """In the order of application."""
+        return self.names("DropInPaths")
 
     @property
     def environment_files(self) -> List[str]:
@@ -117,11 +122,11 @@ def do(*words: str, seconds: float = commands.DEFAULT_SECONDS) -> str:
     return output.stdout
 
 
-def show(pattern: str) -> Optional[List[State]]:
+def show(pattern: str, *more: str) -> Optional[List[State]]:
     """The state of a unit, or of the units in memory that match. None means that systemd is not running."""
     if not os.path.isdir("/run/systemd/system"):
         return None
-    output = run("show", f"--property={PROPERTIES}", "--", pattern)
+    output = run("show", f"--property={PROPERTIES}", "--", pattern, *more)
     if output.rc != 0:
         raise HpcError(f"systemctl show failed: {output.words}")
     states = [_parse(block) for block in output.stdout.split("\n\n") if block.strip()]

@@ -122,9 +122,11 @@ class Unit:
         """Leave processes alone, but note which are outdated, for a later run that may restart them."""
         self._warn_if_absent()
         for state in self._states if self.name.type not in NO_PROCESS else []:
-            marker = restart.outdated(state)
-            if state.running and (changed or self._edited or self._is_unloaded(state)) and not marker.is_set():
-                self.plan.owe(marker, None)
+            if state.running and (changed or self._edited or self._is_unloaded(state)):
+                # By file, so that a task with another drop-in does not take this change for its own.
+                for marker in (restart.outdated(state, path) for path in self._files or [""]):
+                    if not marker.is_set():
+                        self.plan.owe(marker, None)
         return self._finish([], USUAL_WATCH, undo=True)
 
     def stop(self) -> Actions:
@@ -172,7 +174,10 @@ class Unit:
             self.plan.steps.append(Step("reload systemd", self._reload))
             self.plan.recovery.append(Step("reload systemd", self._reload_again))
         for state in due:
-            job = Restart(state, watch, self._secrets())
+            job = Restart(state, watch, self._secrets(), self._outdated(state))
+            fatal = job.why_fatal(state, self._kill_mode()) if state.running else ""
+            if fatal:
+                self.findings.fault(self.place, fatal)
             work = Step(f"{'restart' if state.running else 'start'} {state.name}{watch.hint}", job.do, job.undo)
             self.plan.owe(restart.owed(state.name), work, Step(f"bring {state.name} back", job.recover), not undo)
         running = [state.running for state in due]
@@ -211,7 +216,7 @@ class Unit:
         written = [os.path.getmtime(path) for path in self._files if os.path.exists(path) and not hidden]
         # A time in the future would restart the unit on every run.
         older = any(state.started < moment <= time.time() for moment in written)
-        stale = older or restart.owed(state.name).is_set() or restart.outdated(state).is_set()
+        stale = older or restart.owed(state.name).is_set() or any(each.is_set() for each in self._outdated(state))
         action, reason = restart.choose(state.name, RESTART if edited else NOTHING, unhealthy, stale)
         self.plan.changes += [reason] if reason else []
         return action == RESTART
@@ -255,6 +260,14 @@ class Unit:
             self.findings.warn(self.place, f"{self.name} is masked, so its settings have no effect yet")
         elif not (self.state.installed or self.name.is_family or self._files.get(self._path)):
             self.findings.warn(self.place, f"{self.name} is not installed, so its settings have no effect yet")
+
+    def _outdated(self, state: State) -> List[Marker]:
+        return [restart.outdated(state, path) for path in ("", *self._files)]
+
+    def _kill_mode(self) -> str:
+        """The one that our files set, if any."""
+        lines = (line for source in self._files.values() if source for line in unitfile.parse(source.text))
+        return ["", *(line.value or "control-group" for line in lines if line.key == "KillMode")][-1]
 
     def _secrets(self) -> List[str]:
         return unitfile.secrets("\n".join(source.text for source in self._files.values() if source))

@@ -15,6 +15,13 @@ SECRET = re.compile(r"^env[a-z]{0,12}\b(?<!file)[\s=:]+|\b(environment|setcreden
 PLANE_ENDS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
 NOT_TEXT = re.compile(f"[\0\ud800-\udfff\ufdd0-\ufdef{PLANE_ENDS}]")
 LINE_END = re.compile(r"\r\n|\n\r|\n|\r")
+# An empty value of one of these is no reset.
+DEPENDENCY = re.compile(
+    r"After|Before|Wants|Requires|Requisite|BindsTo|PartOf|Upholds|Conflicts|On(Failure|Success)|JoinsNamespaceOf"
+    r"|(Requires|Wants)MountsFor|Propagates(Reload|Stop)To|(Reload|Stop)PropagatedFrom|Sockets"
+)
+# A value that goes on with what looks like the next variable. Options, such as "-e A=1", are meant so.
+SEVERAL = re.compile(r"(?!-)\S*\s+([A-Z][A-Z0-9_]*|[a-z]+_proxy)=")
 WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\.?|[^\s"'\\])+""")
 
 
@@ -83,12 +90,19 @@ def checked(source: Text, findings: Findings) -> Text:
 def _warn_of_surprises(source: Text, findings: Findings) -> None:
     rows = LINE_END.split(source.text)
     for line in parse(source.text):
-        if line.key in ("After", "Before", "Wants", "Requires", "BindsTo", "PartOf", "Conflicts") and not line.value:
+        if DEPENDENCY.fullmatch(line.key) and not line.value:
             findings.warn(source.place_of(line), "systemd cannot reset a dependency; it only adds to them")
+        if not source.rendered:
+            warn_of_one_quote(line, source.place_of(line), findings)
         for row in rows[line.first : line.last]:
             swallowed = re.match(r"[A-Z][a-z]\w*=", row)
             if swallowed and not line.is_secret:
                 findings.warn(source.place_of(line), f"the backslash makes {swallowed.group()} a part of this value")
+
+
+def warn_of_one_quote(line: Line, place: str, findings: Findings) -> None:
+    for name in (name for name, value in line.variables if SEVERAL.match(value)):
+        findings.warn(place, f"all that is inside the quotes becomes the value of {name}; quote each variable apart")
 
 
 def continues(text: str) -> bool:

@@ -94,3 +94,8 @@ def test_no_value_adds_or_swallows_a_key(value):
     keys = {"Description": value, "Environment": {"A": value}, "Nice": 5}
     lines = unitfile.parse(sections.render({"Service": keys}, "sections", findings).text)
     assert [line.key for line in lines[1:]] == list(keys)[bool(findings.faults) :]
+
+
+def test_variables_in_one_pair_of_quotes_warn_unless_a_mapping_says_so():
+    assert len(render("""Environment: '"A=1 B=2"'""")[1].warnings) == 1
+    assert not render("Environment: {A: 1 B=2}")[1].warnings

@@ -96,3 +96,21 @@ def test_any_text_can_be_read(text):
 @given(TEXTS)
 def test_any_text_can_be_read_at_length(text):
     read_every_way(text)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("RequiresMountsFor=", "cannot reset"),
+        ("OnFailure=", "cannot reset"),
+        ('Environment="HTTP_PROXY=http://p:1 HTTPS_PROXY=http://p:1 NO_PROXY=a"', "the value of HTTP_PROXY;"),
+        ('Environment="http_proxy=p https_proxy=p"', "the value of http_proxy;"),
+        ('Environment="A=1" "B=2" C=3', None),
+        ('Environment="OPTIONS=-e A=1 -Dx=y" "TEXT=it is a=b"', None),
+        ("ConditionPathExists=", None),
+    ],
+)
+def test_a_line_that_does_not_do_what_it_seems_to_is_warned_of(line, words):
+    findings = Findings()
+    unitfile.from_content(f"[Unit]\n{line}\n", "content", findings)
+    assert [words in each.message for each in findings.warnings] == [True] * bool(words)
