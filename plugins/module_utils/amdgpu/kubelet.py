@@ -80,4 +80,6 @@ def shortfall(found: Resources, expected: Resources) -> str:
     missing = sorted(device_ids(expected) - device_ids(found)) if found else []
     listed = ", ".join(missing[:LISTED_DEVICES]) + (", ..." if len(missing) > LISTED_DEVICES else "")
     detail = f" (missing or unhealthy: {listed})" if missing else ""
+    if any(each.startswith("amdgpu_xcp.") for each in missing):
+        detail += "; this driver names partitions with a dot, which takes a plugin that looks for such names"
     return f"the kubelet reports {summary(found)} instead of {summary(expected)}{detail}"

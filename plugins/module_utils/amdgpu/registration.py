@@ -22,11 +22,12 @@ class Registration:
         #: Whether the run has to prove registration. If not, the wrapper waits for what is missing.
         self.required = online and declared.wait > 0
         gpus = sysfs.discover(declared.sysfs_root)
+        self._unseen = sysfs.unseen(declared.sysfs_root, gpus)
         self.expected = self._expect(gpus) if online else {}
         #: The kubelet's devices before the change, or None if it was not asked or did not answer.
         self.before = self._ask() if self.required else None
         #: Whether the right answer could still be one about the process that a restart has ended.
-        self._in_doubt = self.before == self.expected
+        self._in_doubt = self.before is not None and self._is_right(self.before)
         self._first_look: Optional[float] = None
         allocatable = None if self.before is None else kubelet.counts(self.before)
         plan.result.update(gpus=[gpu._asdict() for gpu in gpus], allocatable=allocatable)
@@ -34,7 +35,7 @@ class Registration:
     @property
     def problem(self) -> str:
         """Why the plugin, as the run found it, does not count as registered."""
-        if self.before is None or not self.expected or self.before == self.expected:
+        if self.before is None or not self.expected or self._is_right(self.before):
             return ""
         return kubelet.shortfall(self.before, self.expected)
 
@@ -52,13 +53,19 @@ class Registration:
             self._in_doubt = False
         return "the kubelet may still report the former process's devices" if self._in_doubt else problem
 
+    def _is_right(self, found: sysfs.Resources) -> bool:
+        """A plugin may know more of KFD's devices than we do."""
+        more = kubelet.device_ids(found) - kubelet.device_ids(self.expected)
+        known = {name: [each for each in ids if each not in more] for name, ids in found.items()}
+        return known == self.expected and len(more) <= len(self._unseen)
+
     def _difference(self) -> Optional[str]:
         try:
             found = kubelet.allocatable(self.declared.kubelet_dir)
         except kubelet.NoAnswer as error:
             return str(error)
         self.plan.result["allocatable"] = kubelet.counts(found)
-        if found == self.expected:
+        if self._is_right(found):
             return None
         return sysfs.driver_problem(self.declared.sysfs_root) or kubelet.shortfall(found, self.expected)
 
@@ -83,6 +90,12 @@ class Registration:
         if problem:
             (self.findings.missing if self.required or wanted else self.findings.warn)("", problem)
             return {}
+        if self._unseen:
+            self.findings.warn(
+                "",
+                f"KFD's topology has {len(gpus) + len(self._unseen)} devices, of which the plugin is known to find "
+                f"only {len(gpus)}; it misses {', '.join(self._unseen[: kubelet.LISTED_DEVICES])}",
+            )
         if wanted not in (None, len(gpus)):
             cards = sum(not gpu.id.startswith("amdgpu_xcp") for gpu in gpus)
             detail = f", counting each partition of its {cards} cards" if cards != len(gpus) else ""

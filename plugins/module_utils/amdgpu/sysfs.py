@@ -49,12 +49,15 @@ def discover(root: str) -> List[Gpu]:
 
 
 def _partitions(root: str, cards: List[Gpu]) -> List[Gpu]:
-    """The driver makes more xcp entries than are in use. Those count that KFD places on a partitioned card."""
+    """The driver makes more xcp entries than are in use. Those count that KFD places on a partitioned card.
+
+    Some drivers name them amdgpu_xcp.N. A plugin that looks only for amdgpu_xcp_N then offers too few.
+    """
     slots = _slots(root)
     # The plugin takes NUMA node -1 for "no parent found", and so passes over the partitions of such a card.
     parents = {slots.get(card.render_node): card for card in cards if card.partition and card.numa_node != -1}
     found = []
-    for path in _matches(root, "devices/platform/amdgpu_xcp_*"):
+    for path in _matches(root, "devices/platform/amdgpu_xcp[._]*"):
         node = _render_node(path)
         if node in slots and slots[node] in parents:
             found.append(parents[slots[node]]._replace(id=os.path.basename(path), render_node=node))
@@ -66,9 +69,14 @@ def _slots(root: str) -> Dict[str, str]:
     slots = {}
     for path in _matches(root, f"{KFD}/kfd/topology/nodes/*"):
         values = dict(re.findall(r"^(\w+) ([0-9]+)$", _text(path, "properties"), re.MULTILINE))
-        if {"drm_render_minor", "domain", "location_id"} <= set(values):
+        if {"drm_render_minor", "domain", "location_id"} <= set(values) and values.get("simd_count") != "0":
             slots[f"renderD{values['drm_render_minor']}"] = f"{values['domain']}:{int(values['location_id']) >> 3}"
     return slots
+
+
+def unseen(root: str, gpus: List[Gpu]) -> List[str]:
+    """The render nodes of the devices that KFD has, but that the plugin's rules do not find."""
+    return sorted(set(_slots(root)) - {gpu.render_node for gpu in gpus})
 
 
 def resources(gpus: List[Gpu], strategy: str) -> Resources:

@@ -21,7 +21,7 @@ drm_render_minor {minor}
 """
 
 
-def build(root, modes):
+def build(root, modes, separator="_"):
     """Replace what is under the root, and return ``{device ID: mode}``."""
     root = Path(root)
     for top in ("module", "class", "devices"):
@@ -30,13 +30,13 @@ def build(root, modes):
     _write(root / NODES / "0/properties", PROPERTIES.format(cores=64, simds=0, version=0, location=0, minor=0))
     devices = {}
     for card, mode in enumerate(modes):
-        devices.update(_card(root, card, mode, first_node=len(devices) + 1))
+        devices.update(_card(root, card, mode, len(devices) + 1, separator))
     _write(root / "module/amdgpu/initstate", "live\n")
     _write(root / "devices.json", json.dumps(devices))
     return devices
 
 
-def _card(root, card, mode, first_node):
+def _card(root, card, mode, first_node, separator):
     bus = 0x10 + card
     address = root / DRIVER / f"0000:{bus:02x}:00.0"
     _write(address / "numa_node", f"{card % 2}\n")
@@ -46,7 +46,7 @@ def _card(root, card, mode, first_node):
         _write(address / "current_compute_partition", f"{compute.upper()}\n")
         _write(address / "current_memory_partition", f"{memory.upper()}\n")
         # The driver makes all seven, whatever the mode.
-        paths += [root / f"devices/platform/amdgpu_xcp_{card * 7 + number}" for number in range(7)]
+        paths += [root / f"devices/platform/amdgpu_xcp{separator}{card * 7 + number}" for number in range(7)]
     for number, path in enumerate(paths):
         minor = 128 + card * 8 + number
         (path / f"drm/card{minor - 128}").mkdir(parents=True)

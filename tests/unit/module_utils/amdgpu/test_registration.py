@@ -35,3 +35,29 @@ def test_the_former_processs_devices_do_not_prove_the_new_one(tmp_path, monkeypa
         host.now, host.answer = second, answer
         verdicts.append(watched.why_not_yet() is None)
     assert verdicts == counted
+
+
+def registered(root, monkeypatch, offered, **options):
+    findings = Findings()
+    monkeypatch.setattr(kubelet, "allocatable", lambda _directory: {"amd.com/gpu": sorted(offered)})
+    declared = declaration.declare({"sysfs_root": str(root), "wait": 1, **options}, findings)
+    return registration.Registration(Plan(), declared, True, findings).problem, findings
+
+
+def test_partitions_named_with_a_dot_must_be_offered_too(tmp_path, monkeypatch):
+    devices = build(tmp_path, ["cpx_nps1"] * 2, separator=".")
+    problem, findings = registered(tmp_path, monkeypatch, devices, expected_gpus=16)
+    assert (problem, findings.faults, findings.warnings) == ("", [], [])
+    problem, _ = registered(tmp_path, monkeypatch, [name for name in devices if ":" in name])
+    assert "reports 2 amd.com/gpu instead of 16" in problem
+    assert "with a dot" in problem
+
+
+def test_devices_that_only_kfd_lists_are_warned_of_and_may_be_offered(tmp_path, monkeypatch):
+    devices = list(build(tmp_path, ["dpx_nps1"], separator="-"))
+    for offered in (devices[:1], devices):
+        problem, findings = registered(tmp_path, monkeypatch, offered)
+        assert not problem
+        assert "KFD's topology has 2 devices" in findings.warnings[0].message
+    assert registered(tmp_path, monkeypatch, [*devices, "third"])[0]
+    assert registered(tmp_path, monkeypatch, devices[1:])[0]
