@@ -18,5 +18,5 @@
         stage: "{{ __batchyard_stage }}"
         roles: ["{{ __batchyard_role }}"]
 
-    - name: Judge the answers
+    - name: Decide on the answers
       ansible.builtin.import_tasks: tasks/settle.yml

@@ -1,6 +1,6 @@
 ---
 # One stage of a change to a cluster. No host fails in Ansible's eyes before the summary: a failed or lost batch
-# would end the playbook, and with it the undo. The step notes each answer, and the control node judges them by value.
+# would end the playbook, and with it the undo. The step notes each answer, and the control node checks them by value.
 - name: "{{ __batchyard_title | default('Change the cluster') }}"
   hosts: "{{ lookup('batchyard.hpc.cluster_stage', __batchyard_stage | default('none')).hosts }}"
   serial: "{{ lookup('batchyard.hpc.cluster_stage', __batchyard_stage | default('none')).serial }}"
@@ -15,5 +15,5 @@
         stage: "{{ __batchyard_stage }}"
         drift: "{{ __batchyard_drift | default(false) }}"
 
-    - name: Judge the answers
+    - name: Decide on the answers
       ansible.builtin.import_tasks: tasks/settle.yml

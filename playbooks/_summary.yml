@@ -21,5 +21,5 @@
         msg: See the summary.
       when: __batchyard_summary.fails
 
-    - name: Pass over the other hosts
+    - name: Skip the other hosts
       ansible.builtin.meta: end_play

@@ -47,5 +47,5 @@
         msg: See what is refused, above.
       when: __adopt.report.refused is truthy
 
-    - name: Pass over the other hosts
+    - name: Skip the other hosts
       ansible.builtin.meta: end_play

@@ -56,5 +56,5 @@
         msg: "{{ __drift.msg }}"
       when: drift_fail | default(false, true) | bool and not __drift.clean
 
-    - name: Pass over the other hosts
+    - name: Skip the other hosts
       ansible.builtin.meta: end_play

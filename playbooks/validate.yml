@@ -46,5 +46,5 @@
         ansible_become_password: ""
         ansible_become_pass: ""
 
-    - name: Pass over the other hosts
+    - name: Skip the other hosts
       ansible.builtin.meta: end_play

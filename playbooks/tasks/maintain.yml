@@ -21,5 +21,5 @@
         stage: "{{ __batchyard_stage }}"
         roles: [maintenance]
 
-- name: Judge the answers
+- name: Decide on the answers
   ansible.builtin.import_tasks: judge.yml
