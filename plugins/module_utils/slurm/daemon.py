@@ -17,7 +17,8 @@ from ..systemd import overhear, systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
 from . import installed, programs
-from .conf import compare, includes, keys, nodes, text
+from .conf import compare, includes, keys, nodes, table, text
+from .conf.declaration import Declaration
 from .conf.text import Line, setting
 
 #: Both daemons give up when they start before the network or the controller, and their packaged units let them.
@@ -109,15 +110,16 @@ def plan_way_to(plan: Plan, conf: str, findings: Findings) -> None:
         directory = os.path.dirname(directory)
 
 
-def facts(old: List[Line], new: List[Line], unit: Unit, new_key: bool = False) -> Dict[str, Any]:
+def facts(site: Declaration, old: List[Line], new: List[Line], unit: Unit, new_key: bool = False) -> Dict[str, Any]:
     """What a change to the whole cluster must know of a daemon."""
     changed, user, unknown = compare.changed_keys(old, new), setting(new, "slurmuser", "root"), Findings()
     uid = values.user_id(user, "", unknown)
     changed |= {keys.NEW_KEY} if new_key else set()
+    of_nodes = (site.path_of(name) for name, each in site.beside.items() if each.file.reach >= table.NODE)
     return {
         "running": unit.state.active,
         "configured": bool(old),
-        "conf_changes": bool(changed),
+        "conf_changes": bool(changed) or not unit.plan.paths.keys().isdisjoint(of_nodes),
         "names_other_scripts": bool(old and _scripts(new) - _scripts(old)),
         "cuts_off": sorted(keys.REJOIN[key] for key in changed if old and key in keys.REJOIN),
         "slurm_user": [user, None if unknown.faults else uid],

@@ -8,7 +8,7 @@ import glob
 import os
 import re
 import tempfile
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, List, Mapping, Optional, Tuple
 
 from .. import commands
 from .programs import find, run
@@ -33,17 +33,19 @@ def _version_text(program: str) -> str:
         return run("scontrol", "-V", conf=conf.name).stdout
 
 
-def parser_complaints(text: str, conf: str) -> Optional[List[str]]:
+def parser_complaints(text: str, conf: str, beside: Mapping[str, str]) -> Optional[List[str]]:
     """What Slurm's parser says against a slurm.conf with no Include, or None if Slurm is not installed.
 
     ``conf`` is its path. Commands read files beside that, such as ca_cert.pem, before they do anything.
+    ``beside`` has the texts of those that come with it, by name.
     """
     if not find("scontrol"):
         return None
     with tempfile.TemporaryDirectory() as directory:
         path = os.path.join(directory, "slurm.conf")
-        with open(path, "w", encoding="utf-8") as handle:
-            handle.write(text)
+        for name, content in {**beside, "slurm.conf": text}.items():
+            with open(os.path.join(directory, name), "w", encoding="utf-8", errors="surrogateescape") as handle:
+                handle.write(content)
         for other in glob.glob(os.path.join(glob.escape(os.path.dirname(conf)), "*")):
             with contextlib.suppress(FileExistsError):
                 os.symlink(other, os.path.join(directory, os.path.basename(other)))

@@ -77,7 +77,7 @@ def plan(params: Params, findings: Findings) -> Plan:
         unit.stop()
     if planned.changed and unit.online and not findings.check_mode:
         planned.steps.append(Step("use Slurm from this host", partial(_prove, conf, _submits(site.path), findings)))
-    facts = daemon.facts(conf.old, conf.new, unit, new_key)
+    facts = daemon.facts(site, conf.old, conf.new, unit, new_key)
     planned.facts.update(facts, configless=params["configless"])
     return planned
 

@@ -80,7 +80,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     if not params["force"]:
         joining.guard(planned, path, change.old, change.new)
     joining.plan(planned, change.old, change.new, params["wait"], params["force"], findings)
-    _plan_standing(unit, path, change, held, managed)
+    _plan_standing(unit, site, change, held, managed)
     return planned
 
 
@@ -90,9 +90,9 @@ def with_keys(change: ConfChange, due: List[str]) -> ConfChange:
     return change.at_least(RESTART) if due else change
 
 
-def _plan_standing(unit: Unit, path: str, change: ConfChange, held: live.Settings, managed: bool) -> None:
+def _plan_standing(unit: Unit, site: Declaration, change: ConfChange, held: live.Settings, managed: bool) -> None:
     """That the primary reads our file, and that a backup has the primary's state."""
-    planned, findings = unit.plan, unit.findings
+    planned, findings, path = unit.plan, unit.findings, site.path
     primary, state = _rank(change.new) == 0, setting(change.new, "statesavelocation", "/var/spool")
     if managed and primary and unit.online and (planned.result["restarted"] or not unit.state.active):
         planned.steps.append(Step(f"have slurmctld read {path}", partial(_read_back, path, change.new)))
@@ -100,7 +100,7 @@ def _plan_standing(unit: Unit, path: str, change: ConfChange, held: live.Setting
     shared = primary or has_state or os.path.exists(os.path.join(state, "heartbeat"))
     if not shared and (held or not findings.check_mode):
         findings.warn("slurm_config.StateSaveLocation", f"{state} lacks the primary's state here. {SHARED_STATE}")
-    facts = daemon.facts(change.old, change.new, unit, keys.NEW_KEY in change.changed_keys)
+    facts = daemon.facts(site, change.old, change.new, unit, keys.NEW_KEY in change.changed_keys)
     planned.facts.update(facts, primary=primary, has_state=has_state)
 
 

@@ -81,7 +81,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     conf = conf._replace(action=restart.RESTART) if options.change or new_key else conf
     _plan_daemon(unit, params, site, conf, options.after)
     fit.check_node(site, conf.old, conf.new, conf.path, options.after, unit.state.get("User") or "root", findings)
-    planned.facts.update(_facts(conf, unit, params["configless"], new_key))
+    planned.facts.update(_facts(site, conf, unit, params["configless"], new_key))
     return planned
 
 
@@ -156,11 +156,11 @@ def _check_path(unit: Unit, path: str, options: str, former: str) -> None:
         unit.findings.fault("path", f"is {path}, but slurmd reads {told}. Give that path, or -f in slurmd_options")
 
 
-def _facts(conf: NodeConf, unit: Unit, configless: bool, new_key: bool) -> Dict[str, Any]:
+def _facts(site: Declaration, conf: NodeConf, unit: Unit, configless: bool, new_key: bool) -> Dict[str, Any]:
     node = nodes.own_node(nodes.defined(conf.new, Findings()))
     port = (node.fields.get("port", "") if node else "") or setting(conf.new, "slurmdport", "6818")
     return {
-        **daemon.facts(conf.old, conf.new, unit, new_key),
+        **daemon.facts(site, conf.old, conf.new, unit, new_key),
         "configless": configless,
         "node": node.name if node else socket.gethostname().partition(".")[0],
         "address": node.address if node else "",

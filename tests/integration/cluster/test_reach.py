@@ -227,3 +227,11 @@ def test_a_backup_with_a_state_directory_of_its_own_is_refused(cluster):
     cluster.groups["slurmctld"].remove("head2")
     assert "head2: slurm_config.StateSaveLocation: lacks the state that head keeps there" in said
     assert said.endswith(REFUSED)
+
+
+def test_no_file_beside_slurm_conf_reaches_a_node_while_the_controller_is_away(cluster, without_ssh):
+    files = cluster.files()
+    without_ssh(cluster.head)
+    with cluster.declaring({"slurm_files": {"site.conf": "# new\n"}}):
+        assert "no controller's host can be reached" in summary(cluster.run(fails=True))
+    assert cluster.files() == files

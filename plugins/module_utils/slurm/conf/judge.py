@@ -26,7 +26,8 @@ def judge(
     declaration.check_beside(version, findings)
     # Slurm's parser would wait for a missing Include, and run out of memory on some ranges that we have refused.
     askable = version and not findings.faults and not text.values(lines, "include")
-    complaints = installed.parser_complaints(text.join(lines), declaration.path) if askable else None
+    beside = {name: each.text for name, each in declaration.beside.items() if each.text and "/" not in name}
+    complaints = installed.parser_complaints(text.join(lines), declaration.path, beside) if askable else None
     if version:
         checks.for_version(lines, version, findings)
     if complaints is None:

@@ -23,7 +23,7 @@ BASE = {"ClusterName": "lab", "SlurmctldHost": "head"}
 @pytest.fixture(autouse=True)
 def no_slurm(monkeypatch):
     monkeypatch.setattr(installed, "version", lambda: (24, 11))
-    monkeypatch.setattr(installed, "parser_complaints", lambda text, conf: [])
+    monkeypatch.setattr(installed, "parser_complaints", lambda text, conf, beside: [])
 
 
 def declared(source, **more):
