@@ -13,7 +13,8 @@ slurm_config:
   SlurmctldHost: head
   SelectType: select/cons_tres
   SelectTypeParameters: CR_Core
-  # These two also work in a container. Real nodes want proctrack/cgroup, and task/cgroup with slurm_cgroup.
+  # These two also work in a container, where Slurm 25.11 also needs slurm_cgroup: {CgroupPlugin: disabled}.
+  # Real nodes want proctrack/cgroup, and task/cgroup with slurm_cgroup.
   ProctrackType: proctrack/linuxproc
   TaskPlugin: task/none
   MpiDefault: none

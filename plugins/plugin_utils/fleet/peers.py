@@ -8,6 +8,8 @@ from typing import NamedTuple, Optional
 GALAXY, OPENHPC = "galaxyproject.slurm", "stackhpc.openhpc"
 GROUPS = "the groups slurmctld, slurmd, slurm_login and slurmdbd"
 NOTHING = ""
+#: Our group for each of galaxyproject.slurm's.
+THEIR_GROUPS = {"slurmservers": "slurmctld", "slurmexechosts": "slurmd", "slurmdbdservers": "slurmdbd"}
 
 
 class Foreign(NamedTuple):
@@ -54,7 +56,7 @@ VARIABLES = {
     "slurm_config_dir": Foreign(GALAXY, "slurm_conf_path, the path of slurm.conf itself", False),
     "slurm_roles": Foreign(GALAXY, GROUPS, False),
     "slurm_(create_)?user": Foreign(GALAXY, "slurm_user_id, with SlurmUser in slurm_config", False),
-    "slurm_upgrade": Foreign(GALAXY, "a version in slurmctld_packages and slurmd_packages", False),
+    "slurm_upgrade": Foreign(GALAXY, "maintenance_slurm_version, for the playbook maintenance", False),
     "slurm_configure_munge": Foreign(GALAXY, "munge_key: if empty, each host keeps its key", False),
     "slurm_(create_dirs|rotate_logs|start_services)|slurm(ctl|db)?d_service_name": Foreign(GALAXY, NOTHING, False),
     **{f"openhpc_{name}": Foreign(OPENHPC, f"slurm_config.{key}") for name, key in _SETTINGS.items()},

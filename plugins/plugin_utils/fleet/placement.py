@@ -10,7 +10,7 @@ from ...module_utils.hostlist import short_name
 from ...module_utils.roles import GROUPS
 from ...module_utils.slurm.conf import nodes
 from ...module_utils.slurm.conf.text import Line, setting
-from . import spelling
+from . import peers, spelling
 from .roles import Loaded
 from .templating import Variables
 
@@ -78,7 +78,10 @@ def misspelt_groups(groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
     served = {host for name in GROUPS for host in groups.get(name, ())}
     for name, hosts in groups.items():
         hint, left_out = _hint(name, empty), set(hosts) - served
-        if hint and left_out:
+        if peers.THEIR_GROUPS.get(name) in empty and hosts:
+            instead = f"is {peers.GALAXY}'s, and no playbook here uses it. Here that is {peers.THEIR_GROUPS[name]}"
+            yield Finding(f"group {name}", instead), set(hosts)
+        elif hint and left_out:
             yield Finding(f"group {name}", f"no playbook uses this group{hint}"), left_out
 
 
