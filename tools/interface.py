@@ -41,7 +41,7 @@ def describe(entry: catalog.Entry, left_out: Container[str] = ()) -> Iterator[st
 def playbook_variables() -> set[str]:
     """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
     texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
-    defaulted = re.findall(r"\b((?:op|validate|drift|amd_gpu)_\w+) \| default", "\n".join(texts))
+    defaulted = re.findall(r"\b((?:op|validate|drift|amd_gpu|adopt)_\w+) \| default", "\n".join(texts))
     return {*defaulted, *validation.PLAYBOOK_VARIABLES, *request.VARIABLES}
 
 

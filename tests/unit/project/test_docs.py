@@ -127,7 +127,7 @@ def test_a_playbook_for_all_hosts_lists_all_groups(name):
 
 def test_the_playbooks_variables_are_those_of_the_code():
     described = {name: option for entry in PLAYBOOKS.values() for name, option in entry.options.items()}
-    assert described.keys() == interface.playbook_variables() | {"adopt_dir"}
+    assert described.keys() == interface.playbook_variables()
     for name, spec in {**validation.PLAYBOOK_VARIABLES, **request.VARIABLES}.items():
         assert (described[name]["type"], described[name].get("choices")) == (spec["type"], spec.get("choices")), name
         if spec.get("default") not in (None, "", []):
