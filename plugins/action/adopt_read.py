@@ -31,7 +31,7 @@ class ActionModule(transport.Action):
     def _read(self, source: Source) -> Json:
         roles = source.roles_of(self._variables["group_names"])
         options = {name: value for name, value in source.options(roles, self._variable).items() if value}
-        result = self._execute_module(f"batchyard.hpc.{source.module}", options, task_vars=self._variables)
+        result = self.run_module(source.module, options, self._variables)
         if "config" not in result:
             return {"error": previews.reasons(result)[0]}
         told = {key: value for key, value in result.items() if key not in ("warnings", "deprecations")}

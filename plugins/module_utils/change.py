@@ -5,7 +5,7 @@
 from functools import partial
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Set
 
-from .errors import HpcError
+from .errors import HpcError, words
 from .runtime import Marker
 
 
@@ -140,5 +140,5 @@ def attempt(steps: List[Step]) -> List[str]:
 
 
 def _failure(step: Step, error: Exception) -> str:
-    cause = str(error) if isinstance(error, (HpcError, OSError)) else repr(error)
+    cause = words(error) if isinstance(error, (HpcError, OSError)) else repr(error)
     return f"Could not {step.what}: {cause}"

@@ -9,7 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from . import roles, runtime
 from .change import ApplyFailed, Plan, apply
-from .errors import Findings, HpcError, Refused
+from .errors import Findings, HpcError, Refused, words
 
 Params = Dict[str, Any]
 Planner = Callable[[Params, Findings], Plan]
@@ -61,7 +61,7 @@ def execute(module: AnsibleModule, planner: Planner, read_only: bool = False) ->
 
 
 def failure(error: Exception) -> Dict[str, Any]:
-    result: Dict[str, Any] = {"msg": str(error), "changed": False, "rolled_back": False}
+    result: Dict[str, Any] = {"msg": words(error), "changed": False, "rolled_back": False}
     if isinstance(error, Refused):
         result["faults"] = [fault._asdict() for fault in error.faults]
     if isinstance(error, ApplyFailed):

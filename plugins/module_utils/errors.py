@@ -3,7 +3,9 @@
 """The one exception family, and the collector that lets all faults be reported together."""
 
 import difflib
+import errno
 import re
+import tempfile
 from typing import Iterable, List, Mapping, NamedTuple, Optional, Set
 
 LISTED_FAULTS = 50
@@ -70,6 +72,12 @@ class Findings:
     def refuse_if_faulty(self) -> None:
         if self.faults:
             raise Refused(list(dict.fromkeys(self.faults)))
+
+
+def words(error: Exception) -> str:
+    """An error's text. A write to an open file fails with no path, and all such files but temporary ones add theirs."""
+    is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT) and not error.filename
+    return f"{error}: {tempfile.tempdir!r}" if is_full and tempfile.tempdir else str(error)
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 """Reading a path's state, and steps that change it atomically and can put it back."""
 
 import contextlib
+import hashlib
 import os
 import pathlib
 import stat
@@ -11,6 +12,7 @@ from typing import Callable, List, NamedTuple, Optional
 
 from .change import Plan, Step
 from .errors import Findings, HpcError
+from .runtime import Marker
 
 FILE, DIRECTORY, LINK, OTHER = "file", "directory", "link", "special file"
 DIFF_BYTES = 100 * 1024
@@ -89,9 +91,10 @@ def _replace(path: str, entry: Entry) -> None:
         _set_access(temporary, entry)
         _keep_label(path, temporary)
         os.rename(temporary, path)
-    except OSError:
+    except OSError as error:
         with contextlib.suppress(OSError):
             put(temporary, None)
+        error.filename = error.filename or path
         raise
 
 
@@ -126,6 +129,20 @@ def hide(_text: str) -> str:
     return ""
 
 
+def _secrecy(content: bytes) -> Marker:
+    return Marker(f"secret-{hashlib.sha256(content).hexdigest()[:32]}", lasting=True)
+
+
+def note_secret(plan: Plan, content: bytes) -> None:
+    """Have the host remember that a text is secret, for the diff of a later run that replaces it with a plain one."""
+    if content and not was_secret(content):
+        plan.steps.insert(0, Step("note that a text is secret", _secrecy(content).set, quiet=True))
+
+
+def was_secret(content: bytes) -> bool:
+    return _secrecy(content).is_set()
+
+
 def describe(entry: Optional[Entry], mask: Mask = str) -> str:
     """The text that stands for an entry in a diff."""
     if entry is None:
@@ -139,7 +156,7 @@ def describe(entry: Optional[Entry], mask: Mask = str) -> str:
 def show(plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry], mask: Mask = str) -> None:
     """Note in the plan, and in its diff, that a path changes."""
     plan.paths[path] = after
-    old, new = describe(before, mask), describe(after, mask)
+    old, new = describe(before, hide if before and was_secret(before.content) else mask), describe(after, mask)
     plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
 
 

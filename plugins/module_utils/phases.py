@@ -11,7 +11,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from . import change, commands, files, roles, runtime
 from .change import ApplyFailed, Plan
 from .entry import DiscreetModule, Planner
-from .errors import Finding, Findings, HpcError, Refused
+from .errors import Finding, Findings, HpcError, Refused, words
 from .restore import POINT, Point, Saved, digest_at
 
 Json = Dict[str, Any]
@@ -51,7 +51,7 @@ class Host(NamedTuple):
             except Refused as refusal:
                 plan, findings.faults = Plan(), refusal.faults
             except (HpcError, OSError) as error:
-                plan, findings.faults = Plan(), [*findings.faults, Finding("", str(error))]
+                plan, findings.faults = Plan(), [*findings.faults, Finding("", words(error))]
             coming = coming | {path for path, entry in plan.paths.items() if entry}
             paths += plan.paths
             surveyed[name] = {
@@ -82,7 +82,7 @@ class Host(NamedTuple):
                         point.save()
                     done[name] = _told(plan, findings, _carry_out(plan, point), request["diff"])
                 except (HpcError, OSError) as error:
-                    return {"parts": done, "error": error.cause if isinstance(error, ApplyFailed) else str(error)}
+                    return {"parts": done, "error": error.cause if isinstance(error, ApplyFailed) else words(error)}
         return {"parts": done}
 
     def undo(self, request: Json) -> Json:
@@ -146,7 +146,7 @@ class Host(NamedTuple):
         try:
             plan = self.parts[name].undo(memo, point.before(name))
         except (HpcError, OSError) as error:
-            return [f"Could not undo {name}: {error}"]
+            return [f"Could not undo {name}: {words(error)}"]
         # Whatever fails, the former files stay.
         left = change.attempt(plan.steps + plan.final)
         mended += plan.mended
@@ -173,7 +173,7 @@ def serve(
     try:
         answer = phases[module.params["request"]["phase"]](module.params["request"])
     except (HpcError, OSError) as error:
-        answer = {"error": str(error)}
+        answer = {"error": words(error)}
     module.exit_json(answer=answer)
 
 

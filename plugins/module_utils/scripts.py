@@ -44,6 +44,11 @@ NOT_A_SCRIPT = re.compile(
     r"|.*(~|\.(md|rst|bak|old|orig|rej|save|sw[op]|tmp|rpm(new|save|orig)|(dpkg|ucf)-[a-z]+))",
     re.IGNORECASE | re.DOTALL,
 )
+# Jinja, outside a comment. Not the {{.Name}}, {{ json . }} or {{ end }} of Go, nor the {{x}} of Python's format.
+TEMPLATE = re.compile(
+    rb"\{\{(?:-? +(?!(?:end|else) )[A-Za-z_]|[A-Za-z]+_)[\w.\[\]'\"]{0,200} *(?:\|[^{}\n]{0,200})?-?\}\}"
+    rb"|\{%-? +(?:if|for|set) "
+)
 
 
 class Shebang(NamedTuple):
@@ -66,11 +71,20 @@ def check_form(content: bytes, place: str, findings: Findings) -> Optional[Sheba
     """Report what no host could execute. Needs no host. Returns the first line of a sound script."""
     if _is_program(content):
         return None
+    _warn_of_template(content, place, findings)
     try:
         return _parse(_first_line(content))
     except ValueError as error:
         findings.fault(place, str(error))
         return None
+
+
+def _warn_of_template(content: bytes, place: str, findings: Findings) -> None:
+    for number, line in enumerate(content.split(b"\n") if TEMPLATE.search(content) else [], 1):
+        if TEMPLATE.search(line) and not line.lstrip().startswith(b"#"):
+            advice = "a source is installed as written, so render it first, as with the template lookup"
+            findings.warn(place, f"line {number} seems to hold a Jinja template; {advice}")
+            return
 
 
 def _is_program(content: bytes) -> bool:

@@ -137,12 +137,19 @@ def for_module(options: Mapping[str, Any], sets: Sequence[ScriptSet]) -> Dict[st
     return {**arguments, "bundle": bundle.pack(sets)}
 
 
+def in_utf8(action: Any) -> None:
+    """Python turns a file's name into bytes by the locale that it starts in, so a module gets the control node's."""
+    given = action._task.environment or []
+    action._task.environment = [*(given if isinstance(given, list) else [given]), {"LC_ALL": "C.UTF-8"}]
+
+
 def send(action: Any, arguments: Dict[str, Any], findings: Findings, task_vars: Any) -> Dict[str, Any]:
     """End an action plugin that has read sources: fail with their faults, or run its module."""
     try:
         findings.refuse_if_faulty()
     except Refused as error:
         return {"failed": True, **entry.failure(error)}
+    in_utf8(action)
     in_background = bool(action._task.async_val)
     try:
         return dict(action._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))

@@ -141,7 +141,9 @@ def _show(planned: Plan, name: str, held: Optional[Hook], hook: Optional[Hook], 
         old, new = ((each or NEW)[key].encode("utf-8", "replace").decode() for each in (held, hook))
         if old != new and secret:
             old, new = "", "(other content, not shown)\n"
-        elif old and old != new and (key == "config" or not hook):  # It may have come from a vault.
+            files.note_secret(planned, (hook or NEW)[key].encode("utf-8", "replace"))
+        elif old and old != new and (key == "config" or not hook or files.was_secret(old.encode())):
+            # It may have come from a vault.
             old = "(other content, not shown)\n"
         phrases = [f"hook {name}: its {key} differs" if held and hook else planned.changes.pop()] if old != new else []
         planned.show(f"the {key} of hook {name}", old, new, phrases)

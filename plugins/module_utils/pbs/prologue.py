@@ -79,6 +79,8 @@ def plan(params: Params, findings: Findings) -> Plan:
     for name, script in wanted.items():
         path, mask = f"{program.home}/mom_priv/{name}", files.hide if script.secret else str
         held = files.read(os.path.realpath(path))
+        if script.secret:
+            files.note_secret(planned, script.content or b"")
         if script.content is None:
             files.plan_entry(planned, path, files.read(path), None, files.hide)
         elif not (held and _is_runnable(held) and held.content == script.content):

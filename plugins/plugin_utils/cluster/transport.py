@@ -7,7 +7,7 @@ from typing import Any, Dict, Optional
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.phases import Json
-from .. import packages
+from .. import packages, script_sources
 from ..fleet import messages
 from . import previews
 from .table import Scheduler
@@ -37,7 +37,11 @@ class Action(packages.Action):
         except AnsibleError as error:
             return {"error": previews.reasons({"msg": str(error)})[0]}
 
+    def run_module(self, module: str, options: Json, task_vars: Dict[str, Any]) -> Json:
+        script_sources.in_utf8(self)
+        return dict(self._execute_module(f"batchyard.hpc.{module}", options, task_vars=task_vars))
+
     def _call(self, module: str, request: Json, task_vars: Dict[str, Any]) -> Json:
-        result = self._execute_module(f"batchyard.hpc.{module}", {"request": request}, task_vars=task_vars)
+        result = self.run_module(module, {"request": request}, task_vars)
         self.facts = result.get("ansible_facts") or self.facts
         return dict(result["answer"]) if "answer" in result else {"error": previews.reasons(result)[0]}

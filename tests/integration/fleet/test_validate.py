@@ -345,3 +345,31 @@ def test_the_stated_flavor_counts_where_the_servers_own_is_auto(inventory):
 
 def test_an_inventory_that_is_not_there_does_not_pass(tmp_path):
     assert "None of this run's hosts" in validate([tmp_path / "absent.yml"], fails=True).output
+
+
+def test_a_group_of_another_role_is_named_where_ours_is_empty(inventory):
+    hosts = "slurmctld: {hosts: {head: }}\nslurmservers: {hosts: {head: }}\nslurmdbdservers: {hosts: {head: }}"
+    inventory.write("hosts.yml", hosts)
+    [(place, _hosts, message)] = section(inventory.validate(), "Warnings")
+    assert place == "group slurmdbdservers"
+    assert message.endswith("Here that is slurmdbd")
+
+
+def test_a_template_left_in_a_script_is_warned_of(inventory):
+    inventory.write("files/prolog.d/60-site", "#!/bin/bash\nexec {{ slurm_config_dir }}/run-parts.sh\n")
+    assert "line 2 seems to hold a Jinja template" in inventory.validate().output
+
+
+@pytest.mark.parametrize("play", ["site", "amd_gpu"])
+def test_tags_that_select_nothing_say_so(inventory, play):
+    run = playbook(f"batchyard.hpc.{play}", [inventory.directory / "hosts.yml"], "--tags", "scripts")
+    assert "The tags selected no task" in run.output
+    assert run.ssh_calls == 0
+
+
+def test_tags_of_a_sites_own_playbook_are_not_warned_of(inventory):
+    own = [{"import_playbook": "batchyard.hpc.validate", "tags": ["check"]}]
+    env = {"MUNGE_KEY": base64.b64encode(bytes(64)).decode()}
+    run = playbook(own, [inventory.directory / "hosts.yml"], "--tags", "check", env=env)
+    assert "0 faults" in run.output
+    assert "selected no task" not in run.output

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.hosts.controller import playbook
 from tests.hosts.slurm import INSTALLED
@@ -142,3 +143,35 @@ def test_a_file_system_that_will_not_do_is_left_as_it_was(host, directory, remou
     assert (result["failed"], result["changed"]) == (True, False)
     assert words in result["msg"]
     assert host.snapshot(directory) == before
+
+
+def test_a_plain_script_does_not_show_the_vaulted_one_that_it_replaces(lab, host, directory, tmp_path):
+    (tmp_path / "password").write_text("sesame")
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/10-a").write_bytes(VaultLib().encrypt(script("hunter2"), VaultSecret(b"sesame")))
+    task, options = (
+        prolog(directory, {}, src=str(tmp_path / "source")),
+        ["--vault-password-file", tmp_path / "password"],
+    )
+    playbook(play(task), [lab.inventory()], *options)
+    said = host.module("slurm_script", prolog(directory, {"10-a": script("plain")}), diff=True)
+    assert "hunter2" not in str(said)
+    assert "echo plain" in str(said["diff"])
+    assert "echo plain" in str(host.module("slurm_script", prolog(directory, {"10-a": script("b")}), diff=True)["diff"])
+
+
+def test_names_are_utf8_whatever_the_hosts_locale(lab, host, directory):
+    names = ["30-vérif", "40-проверка"]
+    host.write(f"{directory}/{names[0]}", script("x"), "755")
+    plays = play(prolog(directory, dict.fromkeys(names, script("x"))))
+    plays[0]["environment"] = {"LC_ALL": "POSIX", "PYTHONUTF8": "0"}
+    assert [playbook(plays, [lab.inventory()]).changed for _ in range(2)] == [1, 0]
+    assert host.sh(f"ls {directory}").split() == names
+
+
+def test_a_full_temporary_directory_is_named(host, directory):
+    host.sh(f"mkdir {directory}/tmp; mount -t tmpfs -o size=16k tmpfs {directory}/tmp")
+    arguments = prolog(f"{directory}/live", {"10-big": script("x" * 100_000)})
+    result = host.module("slurm_script", arguments, env={"TMPDIR": f"{directory}/tmp"})
+    assert result["msg"].endswith(f"No space left on device: '{directory}/tmp'")
+    assert not host.exists(f"{directory}/live")

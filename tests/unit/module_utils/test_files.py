@@ -72,3 +72,14 @@ def test_a_secret_is_not_in_the_diff(tmp_path):
     assert plan.changes == [f"{tmp_path}/key differs"]
     assert "former" not in str(plan.diffs)
     assert "latter" not in str(plan.diffs)
+
+
+def test_a_text_that_was_secret_stays_out_of_the_diff_that_replaces_it(tmp_path):
+    first = planned((tmp_path / "a", file(b"hunter2")), mask=files.hide)[0]
+    files.note_secret(first, b"hunter2")
+    apply(first)
+    again = Plan()
+    files.note_secret(again, b"hunter2")
+    assert not again.steps
+    [diff] = planned((tmp_path / "a", file(b"plain")))[0].diffs
+    assert ("hunter2" in diff["before"], "plain" in diff["after"]) == (False, True)

@@ -80,3 +80,21 @@ def test_windows_text_is_cleaned_and_binary_data_is_not():
 @given(st.sampled_from([b"", b"#!", b"#!/", b"#!/usr/bin/env ", b"#!/usr/bin/env -S", scripts.ELF]), st.binary())
 def test_any_bytes_get_at_most_one_fault_and_no_traceback(start, rest):
     assert len(faults(start + rest, syntax=False)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("line", "warns"),
+    [
+        ("exec {{ slurm_config_dir }}/run", True),
+        ("cd {{slurm_dir}}", True),
+        ("x={{ site['dir'] | default('/a') }}", True),
+        ("{% if gpus %}", True),
+        ("# {{ ansible_managed }}", False),
+        ("docker ps --format '{{.ID}} {{ json . }} {{range .A}}{{ .B }}{{ end }}'", False),
+        ("""print(f"{{x}} {{}}"); echo ${a%b} ${#x} "${a:-{}}"; awk '{{print}}'""", False),
+    ],
+)
+def test_a_template_that_was_not_rendered_is_warned_of(line, warns):
+    findings = Findings()
+    assert scripts.check_form(f"#!/bin/sh\n{line}\n".encode(), "it", findings)
+    assert [each.message[:6] for each in findings.warnings] == ["line 2"] * warns

@@ -45,7 +45,7 @@ SLURM_FILES = {
 def planned(planner, spec, options, monkeypatch, version=(22, 5)):
     """The preview of a module on a host with that Slurm and no systemd."""
     monkeypatch.setattr(installed, "version", lambda: version)
-    monkeypatch.setattr(installed, "parser_complaints", lambda text, conf: [])
+    monkeypatch.setattr(installed, "parser_complaints", lambda text, conf, beside: [])
     monkeypatch.setattr(systemctl, "show", lambda pattern: None)
     monkeypatch.setattr(systemctl, "run", lambda *words, **options: systemctl.commands.Output(0, "", ""))
     monkeypatch.setattr(systemctl, "verify", lambda *arguments: None)
@@ -100,6 +100,13 @@ def test_markers():
         "slurm-script-untried",
         "slurm-script-types",
     ]
+
+
+def test_markers_of_one_file_and_of_a_secret_text():
+    running = systemctl.State({"Id": "a.service", "InvocationID": "1f"})
+    assert restart.outdated(running, "/a").name == "outdated-1f-6a50dc85"
+    runtime.Marker("secret-ca978112ca1bbdcafac231b39a23dc4d", lasting=True).set()
+    assert files.was_secret(b"a")
 
 
 def test_untried_scripts_are_marked_where_a_reboot_keeps_it_and_a_marker_under_run_counts(monkeypatch):

@@ -88,6 +88,8 @@ def _plan_text(plan: Plan, path: str, content: str, file: table.File, user: str,
     keepable = entry.content.startswith(header) or not os.path.lexists(path + COPY)
     if current and replaced and keepable and not current.content.startswith(header):
         plan_copy(plan, path, current._replace(mode=current.mode & 0o700) if file.mask is files.hide else current)
+    if file.mask is files.hide:
+        files.note_secret(plan, entry.content)
     return files.plan_path(plan, path, entry, "path", findings, file.mask)
 
 

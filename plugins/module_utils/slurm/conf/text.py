@@ -45,7 +45,7 @@ def join(lines: List[Line]) -> str:
 
 
 def without_secrets(text: str) -> str:
-    text = re.sub(r"(://[^/@:\s]+:)[^/@\s]+@", r"\1********@", text)
+    text = re.sub(r"(://[^/@:\s]+:)[^/\s]+@", r"\1********@", text)
     return _SECRET.sub(r"\1\2********", text)
 
 

@@ -51,6 +51,9 @@ def plan_scripts(plan: Plan, outcome: Outcome) -> None:
             # A script that goes, or only changes its mode, may once have come from a vault.
             files.show(plan, path, item.before, item.after, files.hide if item.secret or not item.has_new_text else str)
             plan.paths[path] = item.after or retiring.no_op()
+    for item in outcome.items.values():
+        if item.secret and item.after:
+            files.note_secret(plan, item.after.content)
     revived = [path for path in updated if changing[path].is_leftover]
     plan.result.update(added=sorted(new + revived), updated=sorted(set(updated) - set(revived)))
 
