@@ -37,7 +37,7 @@ def task(role, file, module):
         ("slurmctld", "main.yml", "slurmctld_service"),
         ("slurmctld_scripts", "main.yml", "slurm_script"),
         ("slurmd", "service.yml", "slurmd_service"),
-        ("slurmd_scripts", "canary.yml", "slurm_script"),
+        ("slurmd_scripts", "scripts.yml", "slurm_script"),
         ("slurm_login", "main.yml", "slurm_login_service"),
     ],
 )
@@ -45,9 +45,10 @@ def test_each_option_comes_from_the_variable_that_the_role_gives_it(part, file, 
     role = part.removesuffix("_scripts")
     written = task(role, file, module)
     [[_, made]] = calls(group_names=ROLES[role].groups[:1], slurmctld_scripts=[SCRIPT], **CANARY).make({part: {}}, [])
-    assert made.keys() - {"bundle"} == written.keys() - {"canary"}
+    # Only a playbook runs a canary job.
+    assert made.keys() - {"bundle", "canary_partition", "canary_account", "canary_user"} == written.keys()
     for option, variable in variable_names(written).items():
-        if option not in ("for_role", "canary") and "__slurmd_script_list" not in written[option]:
+        if option != "for_role" and "__slurmd_script_list" not in written[option]:
             assert re.fullmatch(rf"{{{{ {variable}( or \S+)? }}}}", written[option])
 
 
