@@ -10,7 +10,7 @@ import os
 from functools import partial
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional
 
-from . import files, runtime
+from . import files, records, runtime
 from .change import Plan, Step
 from .files import Entry
 
@@ -64,9 +64,8 @@ class Point:
         return cls("unknown", "unknown", {}, name)
 
     def save(self) -> None:
-        os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
-        text = json.dumps({"format": FORMAT, **{key: value for key, value in vars(self).items() if key != "_path"}})
-        files.put(self._path, Entry(files.FILE, text.encode(), 0o600, os.geteuid(), os.getegid()))
+        fields = {key: value for key, value in vars(self).items() if key != "_path"}
+        records.save(self._path, {"format": FORMAT, **fields})
 
     def drop(self) -> None:
         files.put(self._path, None)
@@ -84,8 +83,8 @@ class Point:
 
     def strange(self, part: Optional[str] = None) -> List[str]:
         """The paths that hold something which no run has put there."""
-        records = [(path, record) for path, record in self.paths.items() if part in (None, record["part"])]
-        return [path for path, record in records if digest_at(path) not in record["known"]]
+        own = [(path, record) for path, record in self.paths.items() if part in (None, record["part"])]
+        return [path for path, record in own if digest_at(path) not in record["known"]]
 
     def before(self, part: str) -> Dict[str, Saved]:
         saved = {}

@@ -3,13 +3,12 @@
 """PBS's side of a campaign. A file on the server has each node's progress, and the closures that OpenPBS forgets."""
 
 import contextlib
-import json
 import os
 import re
 import time
 from typing import Dict, List, Sequence
 
-from .. import files, runtime
+from .. import records, runtime
 from ..campaign import PREFIX, Job, Node
 from ..campaign_pass import Json, Scheduler
 from ..errors import HpcError
@@ -48,13 +47,11 @@ class Pbs(Scheduler):
 
     def _load(self) -> None:
         """``closed`` has each node's reason, and ``notes`` what its vnodes' notes were before."""
-        kept = files.read(self._path)
         empty = {"format": FORMAT, "progress": {}, "closed": {}, "notes": {}, "server": "", "scheduling": None}
-        self._kept: Json = json.loads(kept.content) if kept else empty
+        self._kept: Json = records.load(self._path, empty)
 
     def _save(self) -> None:
-        os.makedirs(runtime.state_directory(), 0o700, exist_ok=True)
-        files.put(self._path, files.Entry(files.FILE, json.dumps(self._kept).encode(), 0o600))
+        records.save(self._path, self._kept)
 
     def _server(self) -> str:
         """Changes with each start of a server that forgets."""

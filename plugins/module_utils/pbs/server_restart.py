@@ -5,11 +5,10 @@
 The server forgets offline states and comments, so they wait in a file, with scheduling off, until they are back.
 """
 
-import json
 import os
 from typing import Any, Dict, List
 
-from .. import files, runtime
+from .. import files, records, runtime
 from ..errors import HpcError
 from ..systemd import systemctl
 from . import daemons, moms
@@ -73,9 +72,9 @@ class ServerRestart:
         daemons.start_missing(self.unit, self.home, self.seconds)
         runtime.wait_until(lambda: self.client.answers() or not systemctl.state(self.unit).active, self.seconds, 0.5)
         self.client.state()["server"]
-        kept = files.read(_path())
+        kept = records.load(_path())
         if kept:
-            self._put_back(json.loads(kept.content))
+            self._put_back(kept)
             files.put(_path(), None)
         if not runtime.wait_until(lambda: not daemons.dead(self.home, daemons.SCHED, daemons.COMM), 10):
             dead = " and ".join(daemons.dead(self.home, daemons.SCHED, daemons.COMM))
@@ -83,12 +82,11 @@ class ServerRestart:
 
     def _quieten(self) -> None:
         """Since a killed run, an operator may have closed more nodes, or the server forgotten some."""
-        kept, now = files.read(_path()), _forgotten(self.client.state())
-        earlier = json.loads(kept.content) if kept else now
+        now = _forgotten(self.client.state())
+        earlier = records.load(_path(), now)
         nodes = {name: {**earlier["node"].get(name, {}), **each} for name, each in now["node"].items()}
         merged = {**earlier, "node": {**earlier["node"], **nodes}, "queue": {**earlier["queue"], **now["queue"]}}
-        os.makedirs(runtime.state_directory(), 0o700, exist_ok=True)
-        files.put(_path(), files.Entry(files.FILE, json.dumps(merged).encode(), 0o600))
+        records.save(_path(), merged)
         self.client.batch(["set server scheduling = false"])
 
         def is_quiet() -> bool:

@@ -2,17 +2,14 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Partitions that an operator has closed. Slurm opens them at each reconfigure and restart, so we close them again."""
 
-import json
-import os
 from functools import partial
 from typing import Dict, List
 
-from .. import files
+from .. import records
 from ..change import Plan, Step
 from ..errors import HpcError
 from ..runtime import Marker
 from . import programs
-from .conf import includes
 from .conf.plan import ConfChange
 from .conf.text import Line
 
@@ -48,7 +45,7 @@ class Keeping:
 
     def __init__(self, conf: str, held: States, change: ConfChange) -> None:
         self.conf, self.held = conf, held
-        self.noted = json.loads(includes.read_text(NOTE.path) or "{}")
+        self.noted = records.load(NOTE.path, {})
         self.kept = to_keep(held, self.noted, change.old, change.new)
 
     def close(self) -> None:
@@ -73,7 +70,7 @@ class Keeping:
 
 def _note(states: States) -> None:
     NOTE.set()
-    files.put(NOTE.path, files.Entry(files.FILE, json.dumps(states).encode(), 0o600, os.geteuid(), os.getegid()))
+    records.save(NOTE.path, states)
 
 
 def _recover(conf: str, states: States) -> None:

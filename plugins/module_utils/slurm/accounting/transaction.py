@@ -2,15 +2,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Changing the database, reading it back, and undoing the change. sacctmgr's exit status proves nothing."""
 
-import json
-import os
 from typing import Any, Collection, Dict, List, Mapping, Optional, Tuple
 
-from ... import files
+from ... import records
 from ...commands import Output
 from ...errors import HpcError
 from ...runtime import Marker
-from ..conf import includes
 from . import model, sacctmgr, script
 from .model import Objects, Ref, Scope, State, Values
 from .sacctmgr import Sacctmgr
@@ -40,7 +37,7 @@ class Loan:
         self.marker = Marker(f"accounting-detour-{cluster.replace('/', '_')}.json", lasting=True)
 
     def _read(self) -> Rows:
-        return from_json(json.loads(includes.read_text(self.marker.path) or "[]"))
+        return from_json(records.load(self.marker.path, []))
 
     def repaid(self, state: State) -> State:
         lent = {ref: values for ref, values in self._read().items() if ref in state.objects}
@@ -60,8 +57,7 @@ class Loan:
 
     def _write(self, rows: Rows) -> None:
         self.marker.set()
-        content = json.dumps(to_json(rows)).encode()
-        files.put(self.marker.path, files.Entry(files.FILE, content, 0o600, os.geteuid(), os.getegid()))
+        records.save(self.marker.path, to_json(rows))
 
 
 class Transaction:

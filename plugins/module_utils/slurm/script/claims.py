@@ -5,11 +5,10 @@
 The record is kept under /run. That is enough, since the second of two such tasks is refused at its first try.
 """
 
-import json
 import os
 from typing import Dict
 
-from ... import files, runtime
+from ... import records, runtime
 from ...errors import Findings
 from .outcome import Outcome
 
@@ -18,8 +17,7 @@ RECORD = runtime.Marker("slurm-script-types")
 
 def read() -> Dict[str, str]:
     try:
-        with open(RECORD.path, encoding="utf-8") as handle:
-            return dict(json.load(handle))
+        return dict(records.load(RECORD.path, {}))
     except (OSError, ValueError):
         return {}
 
@@ -40,5 +38,4 @@ def check(outcome: Outcome, claims: Dict[str, str], findings: Findings) -> None:
 def record(outcome: Outcome, claims: Dict[str, str]) -> None:
     current = {path: kind for path, kind in claims.items() if os.path.lexists(path)}
     current.update((path, each.type) for each in outcome.sets for path in each.by_path())
-    content = json.dumps(current, sort_keys=True).encode()
-    files.put(RECORD.path, files.Entry(files.FILE, content, 0o600, os.geteuid(), os.getegid()))
+    records.save(RECORD.path, dict(sorted(current.items())))

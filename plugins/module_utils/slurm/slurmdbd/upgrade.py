@@ -3,15 +3,13 @@
 """What must be so of the database before slurmdbd starts on it, and the dump before a conversion."""
 
 import contextlib
-import json
 import os
 import time
 from typing import NamedTuple, Optional
 
-from ... import files, runtime
+from ... import records, runtime
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
-from ..conf import includes
 from . import versions
 from .database import Contents, Database
 from .versions import Version
@@ -32,13 +30,12 @@ class Record(NamedTuple):
     @classmethod
     def load(cls) -> "Record":
         with contextlib.suppress(ValueError, TypeError, KeyError):
-            stored = json.loads(includes.read_text(cls.path()))
+            stored = records.load(cls.path(), {})
             return cls(*(stored[field] for field in cls._fields))
         return cls()
 
     def save(self) -> None:
-        os.makedirs(runtime.state_directory(), 0o700, exist_ok=True)
-        files.put(self.path(), files.Entry(files.FILE, json.dumps(self._asdict()).encode(), 0o600))
+        records.save(self.path(), self._asdict())
 
 
 class Start(NamedTuple):
