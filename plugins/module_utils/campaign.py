@@ -9,6 +9,7 @@ import re
 import time
 from typing import Collection, Dict, List, Mapping, NamedTuple, Optional, Tuple
 
+from .errors import some
 from .hostlist import natural_key
 
 PREFIX = "batchyard:"
@@ -106,8 +107,7 @@ def standing(node: Node, campaign: str) -> Tuple[str, str]:
 
 def _waits_for(node: Node) -> str:
     last = sorted(node.jobs, key=lambda job: -(float("inf") if job.end is None else job.end))
-    more = [f"{len(last) - LISTED_JOBS} more"] if last[LISTED_JOBS:] else []
-    listed = "; ".join([*map(str, last[:LISTED_JOBS]), *more])
+    listed = some(last, LISTED_JOBS, "; ")
     return f"for {listed or 'the end of an epilog'}" if node.busy else "is empty, and next in turn"
 
 

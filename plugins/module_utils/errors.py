@@ -9,6 +9,8 @@ import tempfile
 from typing import Iterable, List, Mapping, NamedTuple, Optional, Set
 
 LISTED_FAULTS = 50
+#: Of the things that do not read back after a change.
+LISTED_PROBLEMS = 10
 
 
 class HpcError(Exception):
@@ -85,3 +87,10 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     spellings = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(name[:100].lower(), spellings, n=1, cutoff=0.7)
     return f" (did you mean {spellings[nearest[0]]}?)" if nearest else ""
+
+
+def some(things: Iterable[object], most: int = 5, separator: str = ", ") -> str:
+    """The first few, as in ``a, b and 3 more`` or ``a; b; and 3 more``."""
+    texts = [str(each) for each in things]
+    more = f"{separator.strip(', ')} and {len(texts) - most} more" if len(texts) > most else ""
+    return separator.join(texts[:most]) + more

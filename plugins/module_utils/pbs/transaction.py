@@ -5,14 +5,12 @@
 from typing import List
 
 from .. import runtime
-from ..errors import HpcError
+from ..errors import LISTED_PROBLEMS, HpcError, some
 from . import directives, target
 from .client import Client
 from .datatypes import PENDING
 from .schema import Schema
 from .target import Change
-
-LISTED_PROBLEMS = 10
 
 
 class Transaction:
@@ -62,5 +60,4 @@ class Transaction:
 
 
 def _listed(problems: List[str]) -> str:
-    more = f"; and {len(problems) - LISTED_PROBLEMS} more" if len(problems) > LISTED_PROBLEMS else ""
-    return "; ".join(problems[:LISTED_PROBLEMS]) + more
+    return some(problems, LISTED_PROBLEMS, "; ")

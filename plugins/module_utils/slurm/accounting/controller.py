@@ -7,7 +7,7 @@ from functools import partial
 from typing import Dict, List, Optional
 
 from ...change import Plan, Step
-from ...errors import HpcError
+from ...errors import HpcError, some
 from ...runtime import Marker, wait_until
 from .. import daemon, live, partitions, programs, slurmd_options
 from ..conf import guards as conf_guards
@@ -119,8 +119,8 @@ class Controller:
     def _check_hand_made(self, names: List[str], outlook: Outlook) -> None:
         if names:
             ids = [job.id for job in self.jobs() if set(map(lower, names)) & set(job.partitions)]
-            harm = f"this needs a reconfigure, which drops the partition {model.some(names)}, made by hand"
-            outlook.harm("accounts", harm + (f", and its jobs ({model.some(ids)})" if ids else ""), bool(ids))
+            harm = f"this needs a reconfigure, which drops the partition {some(names)}, made by hand"
+            outlook.harm("accounts", harm + (f", and its jobs ({some(ids)})" if ids else ""), bool(ids))
 
     def _reconfigure(self, keeping: partitions.Keeping) -> None:
         programs.reconfigure(self._conf.path)

@@ -4,12 +4,12 @@
 
 from typing import Callable, Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 
-from ...errors import Findings
+from ...errors import Findings, some
 from ..conf.text import Line
 from . import model, target
 from .datatypes import TRES, amounts, items, lower
 from .declaration import Declaration, hint
-from .model import NORMAL, Objects, Ref, Scope, of_kind, some
+from .model import NORMAL, Objects, Ref, Scope, of_kind
 from .table import ACCOUNT, ASSOCIATION, KEYS, QOS, USER
 
 FORCE = "If that is meant, set force"

@@ -9,14 +9,13 @@ from typing import List, Optional, Tuple
 
 from ... import files
 from ...change import Plan, Step
-from ...errors import Findings, HpcError
+from ...errors import Findings, HpcError, some
 from ...runtime import wait_until
 from .. import daemon, live, programs
 from ..conf import includes
 from ..conf.text import Line, setting
 from . import access, controller
 from .datatypes import lower
-from .model import some
 from .sacctmgr import Sacctmgr
 
 

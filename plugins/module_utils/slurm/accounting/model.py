@@ -4,11 +4,11 @@
 
 from typing import Dict, FrozenSet, Iterable, List, NamedTuple, Optional, Set, Tuple
 
+from ...errors import some
 from .datatypes import items
 from .table import ACCOUNT, ASSOCIATION, KEYS, QOS, USER
 
 MOST_ASSOCIATIONS, MOST_DEPTH = 200_000, 50
-NAMED = 5
 
 
 class Ref(NamedTuple):
@@ -105,11 +105,6 @@ def differing(ref: Ref, old: Values, new: Values) -> List[str]:
     # No command takes a default account away.
     keys = [key for key in keys if key.name != "DefaultAccount" or key.name in new]
     return [key.name for key in keys if old.get(key.name, "") != key.type.echo(new.get(key.name, ""))]
-
-
-def some(things: Iterable[object]) -> str:
-    names = [str(each) for each in things]
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if len(names) > NAMED else "")
 
 
 class Access(NamedTuple):

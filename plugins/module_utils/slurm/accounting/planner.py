@@ -7,14 +7,14 @@ from typing import List, NamedTuple, Optional, Set
 
 from ...change import Plan, Step
 from ...entry import Params
-from ...errors import Findings, HpcError
+from ...errors import Findings, HpcError, some
 from ..conf import keys
 from ..conf.text import Line, setting
 from . import access, controller, datatypes, declaration, export, groups, guards, model, target, transaction
 from .controller import Controller
 from .declaration import Declaration
 from .guards import Outlook
-from .model import BUILT_IN, ROOT, Objects, Scope, State, some
+from .model import BUILT_IN, ROOT, Objects, Scope, State
 from .sacctmgr import Conf, Sacctmgr, Silent
 from .table import ACCOUNT, KEYS, USER
 from .transaction import Loan, Transaction

@@ -4,11 +4,11 @@
 
 from typing import Dict, Iterable, List, Set
 
-from ...errors import Findings
+from ...errors import Findings, some
 from . import model
 from .datatypes import bare, items, joined
 from .declaration import ANY, Declaration, Wish, hint
-from .model import BUILT_IN, MOST_DEPTH, NORMAL, ROOT, ROOT_ASSOCIATION, Objects, Ref, State, Values, of_kind, some
+from .model import BUILT_IN, MOST_DEPTH, NORMAL, ROOT, ROOT_ASSOCIATION, Objects, Ref, State, Values, of_kind
 from .table import ACCOUNT, ASSOCIATION, KEYS, QOS, USER
 
 

@@ -6,7 +6,7 @@ from typing import Any, Collection, Dict, List, Mapping, Optional, Tuple
 
 from ... import records
 from ...commands import Output
-from ...errors import HpcError
+from ...errors import LISTED_PROBLEMS, HpcError, some
 from ...runtime import Marker
 from . import model, sacctmgr, script
 from .model import Objects, Ref, Scope, State, Values
@@ -15,7 +15,6 @@ from .script import Command, Run, Script
 
 #: The values of some objects, or None for one that is not there.
 Rows = Mapping[Ref, Optional[Values]]
-LISTED_PROBLEMS = 10
 
 
 def to_json(rows: Rows) -> List[Any]:
@@ -91,7 +90,7 @@ class Transaction:
         except Unmet:
             raise
         except HpcError as error:
-            doubt = f"These may have their old or their new values: {model.some(rows)}"
+            doubt = f"These may have their old or their new values: {some(rows)}"
             raise HpcError(f"{str(error).rstrip('.')}. {doubt}") from error
 
     def _look(self, rows: Rows) -> Tuple[Objects, Script]:
@@ -147,7 +146,7 @@ class Transaction:
         if cluster:
             below = self.client.ask("list", "assoc", *cluster, names.replace("name=", "Parents=", 1), "format=Account")
             return (
-                Output(1, "", f"not sent, as {model.some(below.splitlines())} lies below")
+                Output(1, "", f"not sent, as {some(below.splitlines())} lies below")
                 if below
                 else self.client.run(command)
             )
@@ -161,8 +160,7 @@ class Unmet(HpcError):
 
     def __init__(self, words: str, now: Objects, rows: Rows) -> None:
         problems = [text for ref, values in rows.items() for text in _unmet(ref, now.get(ref), values)]
-        more = f"; and {len(problems) - LISTED_PROBLEMS} more" if len(problems) > LISTED_PROBLEMS else ""
-        listed = "; ".join(problems[:LISTED_PROBLEMS]) + more
+        listed = some(problems, LISTED_PROBLEMS, "; ")
         super().__init__(f"{words or 'sacctmgr took the commands'}. Afterwards {listed}")
 
 

@@ -6,7 +6,7 @@ import os
 from typing import Callable, Collection, Iterable, Iterator, List, Mapping, NamedTuple, Set, Tuple
 
 from ... import hostlist
-from ...errors import Finding, Findings, HpcError
+from ...errors import Finding, Findings, HpcError, some
 from ...hostlist import short_name
 from ..programs import Job
 from . import keys, nodes
@@ -102,8 +102,7 @@ def jobs(old: List[Line], new: List[Line], version: keys.Version, held: Held) ->
     for (place, harm), hits in hazards:
         ids = [job.id for job in present if hits(job)]
         if ids:
-            some = ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
-            yield Finding(place, f"{harm} (job {some}). Wait until they end, or set slurmctld_force")
+            yield Finding(place, f"{harm} (job {some(ids)}). Wait until they end, or set slurmctld_force")
 
 
 def _is_lost(job: Job, held: Held) -> bool:

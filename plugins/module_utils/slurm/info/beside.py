@@ -9,7 +9,7 @@ import stat
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 from ... import files
-from ...errors import Findings
+from ...errors import Findings, some
 from ...scripts import NOT_A_SCRIPT
 from .. import auth, leftovers
 from ..conf import includes, keys, table, text
@@ -105,7 +105,4 @@ def note_the_rest(found: Found, path: str, lines: List[Line], included: Tuple[st
     rest = [each for each in there if each not in known and not each.endswith((COPY, ".example", ".lua"))]
     rest = [each[len(directory) + 1 :] for each in rest if not NOT_A_SCRIPT.fullmatch(os.path.basename(each))]
     if rest:
-        more = f" and {len(rest) - LISTED} more" if len(rest) > LISTED else ""
-        found.notes.append(
-            f"Slurm's files do not name these in {directory}, so they stay: {', '.join(rest[:LISTED])}{more}"
-        )
+        found.notes.append(f"Slurm's files do not name these in {directory}, so they stay: {some(rest, LISTED)}")
