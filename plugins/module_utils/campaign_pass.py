@@ -11,6 +11,7 @@ from typing import Any, Dict, Iterator, List, Mapping, Sequence
 from . import campaign, campaign_node, hostlist, runtime
 from .campaign import BEGUN, DONE, FAILED, LEFT_OUT, NOBODY, WAITING, WORKING, Left, Mark, Node
 from .errors import HpcError
+from .values import grouped
 
 Json = Dict[str, Any]
 PLAIN_JOB = "true"
@@ -150,10 +151,7 @@ class Pass:
         return bool(self._mark(self._names.get(host, "")).run == self.request["run"])
 
     def _close(self, marks: Mapping[str, Mark]) -> None:
-        by_mark: Dict[Mark, List[str]] = {}
-        for name, mark in marks.items():
-            by_mark.setdefault(mark, []).append(name)
-        for mark, names in by_mark.items():
+        for mark, names in grouped((mark, name) for name, mark in marks.items()).items():
             self.scheduler.close(names, mark.text(self.campaign))
         self._has_changed(marks)
 
@@ -235,9 +233,7 @@ class Pass:
                 status = status if words == LOST_WAITING else LEFT_OUT
             if name in self._hosts or status in (WAITING, WORKING, FAILED):
                 rows.setdefault(status, {}).setdefault(words, []).append(host)
-        versions: Dict[str, List[str]] = {}
-        for name, version in self.scheduler.versions().items():
-            versions.setdefault(version, []).append(name)
+        versions = grouped((version, name) for name, version in self.scheduler.versions().items())
         return {
             "rows": {kind: {text: hostlist.compress(each[text]) for text in each} for kind, each in rows.items()},
             "unknown": hostlist.compress(self._unknown),

@@ -6,12 +6,14 @@ import grp
 import os
 import pwd
 import re
-from typing import Any, List, Mapping, Tuple
+from typing import Any, Dict, Iterable, List, Mapping, Tuple, TypeVar
 
 from .errors import Findings, suggestion
 
 # YAML reads 0027 as octal and hands over 23. These numbers are far likelier to be a mode typed without its zero.
 MODE_WITHOUT_ZERO = re.compile(r"22|27|66|1?[37]7|117|[1-7]?[67][0-7][0-7]|4[04]0|444|5[05]0|555")
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 
 def clean_text(text: str) -> str:
@@ -27,6 +29,14 @@ def entries(value: Any) -> List[str]:
         return [entry for item in value for entry in entries(item)]
     pieces = re.findall(r"(?:\[[^][\r\n]*\]|[^,\r\n])+", clean_text(str(value)))
     return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def grouped(pairs: Iterable[Tuple[_Key, _Item]]) -> Dict[_Key, List[_Item]]:
+    """The items of each key. Keys and items keep their order."""
+    groups: Dict[_Key, List[_Item]] = {}
+    for key, item in pairs:
+        groups.setdefault(key, []).append(item)
+    return groups
 
 
 def absolute_path(value: Any, place: str, findings: Findings) -> str:

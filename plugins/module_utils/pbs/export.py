@@ -2,11 +2,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """A server's state as the variables of the pbsserver role. Pure."""
 
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict
 
 from .. import hostlist
 from ..errors import Findings
-from ..values import entries
+from ..values import entries, grouped
 from . import datatypes, target
 from .datatypes import BOOLEAN, COUNTER, INTEGER, QUEUE_TYPE
 from .directives import is_divisible
@@ -38,9 +38,7 @@ def variables(state: State, findings: Findings, with_states: bool = False) -> Di
         extended = [{"attribute": attribute, "value": found.pop(attribute)} for attribute in unusual]
         return {"attributes": found, **({"extended_att": extended} if extended else {})}
 
-    alike: Dict[Tuple[Tuple[str, str], ...], List[str]] = {}
-    for name, held in nodes.items():
-        alike.setdefault(tuple(sorted(target.settable(schema, "node", name, held).items())), []).append(name)
+    alike = grouped((frozenset(target.settable(schema, "node", name, nodes[name]).items()), name) for name in nodes)
     queues = {name: held for name, held in state["queue"].items() if not is_reservation(state.flavor, name)}
     sched = state["sched"].get("default")
     return {

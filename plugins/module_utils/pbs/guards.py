@@ -11,7 +11,7 @@ import re
 from typing import Callable, Dict, List, Optional, Set, Tuple
 
 from ..errors import Findings, suggestion
-from ..values import entries
+from ..values import entries, grouped
 from . import cautions, datatypes, directives, references, table, target
 from .datatypes import EXECUTION, ROUTE, SET, host_key
 from .declaration import Declaration
@@ -287,8 +287,7 @@ class _Guard:
     def _second_name(self, change: Change) -> None:
         """The servers take node01, NODE01 and node01.example.org for three nodes, and run jobs for each on one MoM."""
         if not self._by_host:
-            for name, held in self.outcome("node").items():
-                self._by_host.setdefault(_mom_of(name, held), []).append(name)
+            self._by_host = grouped((_mom_of(name, held), name) for name, held in self.outcome("node").items())
         for other in self._by_host[_mom_of(change.name, change.after)]:
             if other == change.name:
                 return

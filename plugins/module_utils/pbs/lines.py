@@ -4,15 +4,14 @@
 
 from typing import Callable, Dict, List, Mapping
 
+from ..values import grouped
+
 #: Gives a line's key, or nothing for a comment.
 KeyOf = Callable[[str], str]
 
 
 def by_key(text: str, key_of: KeyOf) -> Dict[str, List[str]]:
-    found: Dict[str, List[str]] = {}
-    for line in filter(key_of, text.splitlines()):
-        found.setdefault(key_of(line), []).append(line)
-    return found
+    return grouped((key_of(line), line) for line in text.splitlines() if key_of(line))
 
 
 def edit(text: str, wanted: Mapping[str, List[str]], key_of: KeyOf, meaning: Callable[[str], object]) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Dict, List, Mapping, Optional, Tuple
 
 from .. import hostlist, roles
 from ..errors import Finding, Findings
-from ..values import absolute_path
+from ..values import absolute_path, grouped
 from . import hooks, quattor, sched_config, settings, target, trial
 from .comparison import Comparison, compare, compare_with_nothing
 from .declaration import Declaration, Reader, Switches, switch
@@ -155,9 +155,7 @@ def _entry(schema: Schema, change: Change) -> Dict[str, Any]:
 
 
 def _nodes(schema: Schema, changes: List[Change]) -> Dict[str, Any]:
-    alike: Dict[Tuple[bool, Tuple[Tuple[str, str], ...]], List[Change]] = {}
-    for change in changes:
-        alike.setdefault((change.delete, tuple(change.writes.items())), []).append(change)
+    alike = grouped(((change.delete, tuple(change.writes.items())), change) for change in changes)
     return {
         item: {"state": "absent"} if group[0].delete else _entry(schema, group[0])
         for group in alike.values()

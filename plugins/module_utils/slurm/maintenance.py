@@ -13,6 +13,7 @@ from ..campaign import BEGUN, DONE, PREFIX, WORKING, Job, Mark, Node
 from ..campaign_pass import Json, Scheduler
 from ..errors import HpcError
 from ..runtime import wait_until
+from ..values import grouped
 from . import programs, reservation
 from .cluster import holds, proof, state, trial
 from .conf.nodes import own_names
@@ -119,11 +120,8 @@ class Slurm(Scheduler):
         self._controller.update(list(names), "resume", "")
 
     def note(self, names: Sequence[str], progress: str) -> None:
-        by_comment: Dict[str, List[str]] = {}
-        for name in names:
-            comment = with_progress(self._cluster.nodes[name].comment, self._campaign, progress)
-            by_comment.setdefault(comment, []).append(name)
-        for comment, alike in by_comment.items():
+        new = ((with_progress(self._cluster.nodes[name].comment, self._campaign, progress), name) for name in names)
+        for comment, alike in grouped(new).items():
             programs.set_comment(hostlist.compress(alike), comment, self._conf)
 
     def recover(self) -> None:

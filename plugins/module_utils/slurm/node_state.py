@@ -8,7 +8,7 @@ from typing import Any, Dict, FrozenSet, List, NamedTuple, Optional, Tuple
 from .. import hostlist
 from ..change import Plan, Step
 from ..errors import LISTED_FAULTS, Findings, HpcError, suggestion
-from ..values import clean_text
+from ..values import clean_text, grouped
 from . import programs
 
 MAX_REASON = 1000
@@ -133,7 +133,7 @@ class _Update(NamedTuple):
         self._read_back({name: self.wanted(closure) for name, closure in self.before.items()})
 
     def _undo(self) -> None:
-        for (_now, former), names in _grouped(self._differing(self.before), self.before).items():
+        for (_now, former), names in _by_change(self._differing(self.before), self.before).items():
             state = "fail" if "FAIL" in former.flags else "drain" if "DRAIN" in former.flags else "undrain"
             self.controller.update(names, state, former.reason)
         self._read_back(self.before)
@@ -145,19 +145,15 @@ class _Update(NamedTuple):
     def _read_back(self, wanted: Dict[str, Closure]) -> None:
         problems = [
             f"{hostlist.compress(names)} is {now}, not {expected}"
-            for (now, expected), names in _grouped(self._differing(wanted), wanted).items()
+            for (now, expected), names in _by_change(self._differing(wanted), wanted).items()
         ]
         if problems:
             raise HpcError("; ".join(problems[:LISTED_FAULTS]))
 
 
-def _grouped(held: Dict[str, Closure], wanted: Dict[str, Closure]) -> Dict[Tuple[Closure, Closure], List[str]]:
+def _by_change(held: Dict[str, Closure], wanted: Dict[str, Closure]) -> Dict[Tuple[Closure, Closure], List[str]]:
     """The nodes that are not as wanted, by what they are and what they should be."""
-    groups: Dict[Tuple[Closure, Closure], List[str]] = {}
-    for name, closure in held.items():
-        if closure != wanted[name]:
-            groups.setdefault((closure, wanted[name]), []).append(name)
-    return groups
+    return grouped(((closure, wanted[name]), name) for name, closure in held.items() if closure != wanted[name])
 
 
 def plan(params: Dict[str, Any], findings: Findings) -> Plan:
@@ -170,7 +166,7 @@ def plan(params: Dict[str, Any], findings: Findings) -> Plan:
     planned = Plan()
     held = {name: node.closure for name, node in nodes.items()}
     undoable, lasting = _Update(controller, {}, reason), _Update(controller, {}, reason)
-    for (before, after), members in _grouped(held, {name: undoable.wanted(held[name]) for name in held}).items():
+    for (before, after), members in _by_change(held, {name: undoable.wanted(held[name]) for name in held}).items():
         label = hostlist.compress(members)
         planned.show(label, f"{before}\n", f"{after}\n", [f"{label}: {before} becomes {after}"])
         (lasting if "DOWN" in before.flags - after.flags else undoable).before.update(dict.fromkeys(members, before))

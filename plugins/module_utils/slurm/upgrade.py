@@ -65,10 +65,7 @@ def _offered(is_apt: bool, names: Sequence[str]) -> Dict[str, List[str]]:
         argv = ["apt-cache", "madison"]
     else:
         argv = ["dnf", "--quiet", "--refresh", "repoquery", "--queryformat", "%{name} | %{version}-%{release} |\n"]
-    offered: Dict[str, List[str]] = {}
-    for name, version in re.findall(r"(?m)^ *(\S+) \| +(\S+) \|", commands.check([*argv, *names], REFRESH_SECONDS)):
-        offered.setdefault(name, []).append(version)
-    return offered
+    return values.grouped(re.findall(r"(?m)^ *(\S+) \| +(\S+) \|", commands.check([*argv, *names], REFRESH_SECONDS)))
 
 
 def packages(request: Json) -> Json:

@@ -9,6 +9,7 @@ from ... import campaign, hostlist
 from ...errors import HpcError
 from ...phases import Json
 from ...runtime import wait_until
+from ...values import grouped
 from .. import aftermath, moms, submit_host, trial
 from ..client import Client, connect
 from ..datatypes import FREE, OFFLINE
@@ -33,13 +34,10 @@ def _moms(client: Client) -> Dict[str, Mom]:
 
 def _summary(client: Client) -> Json:
     known = _moms(client)
-    kinds: Dict[Tuple[str, ...], List[str]] = {}
-    for name, mom in known.items():
-        kinds.setdefault(mom.kind, []).append(name)
     return {
         "name": client.state().server_name,
         "scheduled": client.flavor == OPENPBS and _is_scheduling(client),
-        "kinds": list(kinds.values()),
+        "kinds": list(grouped((mom.kind, name) for name, mom in known.items()).values()),
         "out": {name: mom.out for name, mom in known.items() if mom.out},
         "away": [name for name, mom in known.items() if mom.is_away],
         "room": [name for name, mom in known.items() if mom.room],

@@ -8,6 +8,7 @@ import pwd
 from typing import Dict, List, Optional, Set
 
 from ...errors import Findings
+from ...values import grouped
 from . import datatypes
 from .declaration import ANY, Declaration, hint
 from .model import Ref
@@ -25,9 +26,7 @@ def with_members(declared: Declaration, findings: Findings) -> Declaration:
     """Each member gets the account's ``user_defaults``. What is declared for a user by name wins."""
     if not declared.members:
         return declared
-    primary: Dict[int, List[str]] = {}
-    for user in pwd.getpwall():
-        primary.setdefault(user.pw_gid, []).append(user.pw_name)
+    primary = grouped((user.pw_gid, user.pw_name) for user in pwd.getpwall())
     wishes, spelling = dict(declared.wishes), dict(declared.spelling)
     by_name = {ref[1:3] for ref, wish in wishes.items() if not wish.absent or ref.partition == ANY}
     gone = {ref.name for ref, wish in wishes.items() if ref.kind == USER and wish.absent}

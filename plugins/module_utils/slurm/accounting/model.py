@@ -5,6 +5,7 @@
 from typing import Dict, FrozenSet, Iterable, List, NamedTuple, Optional, Set, Tuple
 
 from ...errors import some
+from ...values import grouped
 from .datatypes import items
 from .table import ACCOUNT, ASSOCIATION, KEYS, QOS, USER
 
@@ -60,17 +61,11 @@ def of_kind(objects: Iterable[Ref], kind: str) -> List[Ref]:
 
 
 def by_user(objects: Iterable[Ref]) -> Dict[str, List[Ref]]:
-    users: Dict[str, List[Ref]] = {}
-    for ref in of_kind(objects, ASSOCIATION):
-        users.setdefault(ref.name, []).append(ref)
-    return users
+    return grouped((ref.name, ref) for ref in of_kind(objects, ASSOCIATION))
 
 
 def by_account(objects: Iterable[Ref]) -> Dict[str, List[Ref]]:
-    accounts: Dict[str, List[Ref]] = {}
-    for ref in of_kind(objects, ASSOCIATION):
-        accounts.setdefault(ref.account, []).append(ref)
-    return accounts
+    return grouped((ref.account, ref) for ref in of_kind(objects, ASSOCIATION))
 
 
 def above(ref: Ref, objects: Objects) -> Optional[Ref]:
@@ -80,9 +75,7 @@ def above(ref: Ref, objects: Objects) -> Optional[Ref]:
 
 def levels(objects: Objects) -> List[List[Ref]]:
     """The accounts by depth, from root down. One that does not lead up to root is left out."""
-    children: Dict[str, List[Ref]] = {}
-    for ref in of_kind(objects, ACCOUNT):
-        children.setdefault(objects[ref].get("Parent", ""), []).append(ref)
+    children = grouped((objects[ref].get("Parent", ""), ref) for ref in of_kind(objects, ACCOUNT))
     found = [[ROOT]]
     while found[-1]:
         found.append([child for ref in found[-1] for child in children.get(ref.name, [])])

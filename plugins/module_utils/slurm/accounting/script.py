@@ -5,6 +5,7 @@
 import re
 from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
+from ...values import grouped
 from . import model, route
 from .datatypes import bare, items, joined
 from .model import Objects, Ref, Scope, State, Values, of_kind
@@ -49,9 +50,9 @@ def write(now: State, wanted: Objects, scope: Scope) -> Script:
         *writer.coordinators(),
     ]
     detours = {ref: {**values, **(writer.lent.get(ref) or {})} for ref, values in way.lent.items()}
-    first = Run([command for wave in waves for command in _grouped(wave)], {**writer.lent, **detours})
+    first = Run([command for wave in waves for command in _commands(wave)], {**writer.lent, **detours})
     writer.lent = {}
-    return Script(first, Run([command for wave in writer.deletions() for command in _grouped(wave)], writer.lent))
+    return Script(first, Run([command for wave in writer.deletions() for command in _commands(wave)], writer.lent))
 
 
 def sparing(command: Command, paths: str) -> Optional[Command]:
@@ -69,11 +70,8 @@ def sparing(command: Command, paths: str) -> Optional[Command]:
     return (*command[:-1], f"name={','.join(safe)}") if safe else None
 
 
-def _grouped(parts: Iterable[Part]) -> Iterator[Command]:
-    groups: Dict[Tuple[Command, Command], List[str]] = {}
-    for head, name, tail in parts:
-        groups.setdefault((head, tail), []).append(name)
-    for (head, tail), names in groups.items():
+def _commands(parts: Iterable[Part]) -> Iterator[Command]:
+    for (head, tail), names in grouped(((head, tail), name) for head, name, tail in parts).items():
         for start in range(0, len(names), MOST_NAMES):
             yield (*head, f"name={','.join(names[start : start + MOST_NAMES])}", *tail)
 

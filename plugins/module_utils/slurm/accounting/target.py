@@ -5,6 +5,7 @@
 from typing import Dict, Iterable, List, Set
 
 from ...errors import Findings, some
+from ...values import grouped
 from . import model
 from .datatypes import bare, items, joined
 from .declaration import ANY, Declaration, Wish, hint
@@ -58,9 +59,7 @@ def _remove_accounts(wanted: Objects, declared: Declaration, findings: Findings)
         while ref in wanted and ref not in needed:
             needed.add(ref)
             ref = model.above(ref, wanted) or ROOT  # noqa: PLW2901
-    children: Dict[str, List[str]] = {}
-    for ref in sorted(needed - absent):
-        children.setdefault(wanted[ref].get("Parent", ""), []).append(ref.name)
+    children = grouped((wanted[ref].get("Parent", ""), ref.name) for ref in sorted(needed - absent))
     for ref in sorted(absent):
         if ref.name in children:
             cure = "Move each, or declare it absent too"

@@ -3,10 +3,11 @@
 """Keeping users' jobs off nodes while a change is unproven, and off nodes that an operator has set down."""
 
 import contextlib
-from typing import Dict, List, Mapping
+from typing import Mapping
 
 from ...errors import HpcError
 from ...runtime import wait_until
+from ...values import grouped
 from .. import reservation
 from ..node_state import Controller, NodeState
 
@@ -39,10 +40,7 @@ def release(name: str, conf: str) -> None:
 
 
 def drain(conf: str, reasons: Mapping[str, str]) -> None:
-    by_reason: Dict[str, List[str]] = {}
-    for name, reason in reasons.items():
-        by_reason.setdefault(reason, []).append(name)
-    for reason, names in by_reason.items():
+    for reason, names in grouped((reason, name) for name, reason in reasons.items()).items():
         Controller(conf).update(names, "drain", reason)
 
 

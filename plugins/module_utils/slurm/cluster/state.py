@@ -6,9 +6,10 @@ import errno
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Dict, Mapping, NamedTuple, Optional, Tuple
 
 from ...errors import HpcError
+from ...values import grouped
 from .. import programs
 from ..conf.nodes import own_names
 from ..node_state import OUT_OF_SERVICE, Controller, NodeState
@@ -41,16 +42,13 @@ class Cluster(NamedTuple):
         return fields.get("NodeAddr", name), int(fields.get("Port", self.port))
 
     def summary(self) -> Dict[str, Any]:
-        kinds: Dict[str, List[str]] = {}
-        for name, node in self.nodes.items():
-            kinds.setdefault(kind(node), []).append(name)
         return {
             "in_control": self.in_control,
             "controlled_here": self.in_control in own_names(),
             "saves_power": self.saves_power,
             "port": self.port,
             "default": [name for name, row in self.partitions.items() if row.get("Default") == "YES"],
-            "kinds": list(kinds.values()),
+            "kinds": list(grouped((kind(node), name) for name, node in self.nodes.items()).values()),
             "takers": [name for name, node in self.nodes.items() if takes_jobs(node)],
             "out": {name: describe(node) for name, node in self.nodes.items() if is_out(node)},
             "away": [name for name, node in self.nodes.items() if is_away(node)],

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Dict, Iterable, Iterator, List, Optional, Set, Tuple
 
 from ...errors import Finding, Findings
+from ...values import grouped
 from . import keys, nodes
 from .text import Line, setting
 
@@ -74,10 +75,7 @@ def faults(
     """What would stop slurmd on the nodes that are ``judged``, or make Slurm reject them."""
     known = types(lines)
     common = [number for number, line in enumerate(gres) if "nodename" not in line.fields]
-    by_node: Dict[str, List[int]] = {}
-    for number, line in enumerate(gres):
-        for name in set(_names(line, "nodename")):
-            by_node.setdefault(name, []).append(number)
+    by_node = grouped((name, number) for number, line in enumerate(gres) for name in set(_names(line, "nodename")))
     kinds: Dict[Tuple[str, Tuple[int, ...]], nodes.Node] = {}
     for node in judged if known else ():
         kinds.setdefault((node.fields.get("gres", ""), tuple(by_node.get(node.name, ()))), node)

@@ -7,6 +7,7 @@ import re
 from typing import Any, Dict, List, Mapping, Optional, Tuple
 
 from ...errors import Findings
+from ...values import grouped
 from ..conf import checks, includes, keys, rules, table, text
 from ..conf.declaration import ROLE_DEFAULTS, declare_for_roles
 from ..conf.text import Line
@@ -38,10 +39,7 @@ class Written:
         items.append(item)
 
     def settings(self, variable: str, lines: List[Line], spellings: keys.Spellings) -> None:
-        grouped: Dict[str, List[Line]] = {}
-        for line in lines:
-            grouped.setdefault(line.key, []).append(line)
-        for key, group in grouped.items():
+        for key, group in grouped((line.key, line) for line in lines).items():
             name = spellings.get(key) or checks.as_written(group[-1], key)
             listed = key in keys.RECORDS or (key in keys.REPEATED and len(group) > 1)
             items = [record(line) if key in keys.RECORDS else typed(key, line.value) for line in group]
