@@ -7,24 +7,19 @@ import os
 import re
 import socket
 import tempfile
-from typing import Dict, List, NamedTuple, Set
+from typing import Dict, List, Set
 
 from .. import values
 from ..errors import Findings, HpcError
 from . import programs, slurmd_options
 from .conf import keys, nodes, text
 from .conf.text import Line
+from .node_state import Controller
 
 #: A question that only adds to what the files say does not hold up a run for longer.
 SECONDS = 5
 
 Settings = Dict[str, str]
-
-
-class Node(NamedTuple):
-    cpus: int
-    #: Such as IDLE, NOT_RESPONDING and DYNAMIC_NORM.
-    flags: Set[str]
 
 
 def why_unreachable(servers: str, seconds: float) -> str:
@@ -67,11 +62,6 @@ def started(held: Settings) -> float:
     return programs.moment(held.get("boot_time", "")) or 0
 
 
-def node_table(conf: str) -> Dict[str, Node]:
-    rows = re.findall(r"(?ms)^NodeName=(\S+).*? CPUTot=(\d+).*?^ +State=(\S+)", programs.node_records(conf))
-    return {name: Node(int(cpus), set(state.split("+"))) for name, cpus, state in rows}
-
-
 def differing_settings(held: Settings, lines: List[Line], names: Set[str]) -> List[Line]:
     """The controller's own value for each of these keys to which the lines give another."""
 
@@ -87,7 +77,8 @@ def differing_settings(held: Settings, lines: List[Line], names: Set[str]) -> Li
 
 def has_other_nodes(conf: str, lines: List[Line]) -> bool:
     try:
-        held = {name: node.cpus for name, node in node_table(conf).items() if "DYNAMIC_NORM" not in node.flags}
+        known = Controller(conf).nodes()
     except HpcError:
         return True
+    held = {name: int(node.fields.get("CPUTot", 0)) for name, node in known.items() if "DYNAMIC_NORM" not in node.flags}
     return held != {name: node.threads for name, node in nodes.defined(lines, Findings()).items()}

@@ -91,7 +91,6 @@ class Slurm(Scheduler):
         }
 
     def _unfit(self, name: str, node: NodeState, on_its_host: int) -> str:
-        partitions = [self._cluster.partitions.get(each, {}) for each in node.fields.get("Partitions", "").split(",")]
         causes = {
             "is a controller's own node": not self._heads.isdisjoint([name, node.fields.get("NodeHostName")]),
             "is a cloud node": "CLOUD" in node.flags,
@@ -100,7 +99,7 @@ class Slurm(Scheduler):
                 name in self._sleepers
             ),
             "shares its host with another node": on_its_host > 1,
-            "is in no partition that is up, so no job can test it": all(row.get("State") != "UP" for row in partitions),
+            "is in no partition that is up, so no job can test it": not self._cluster.partitions_up(name),
         }
         return next((cause for cause, holds_here in causes.items() if holds_here), "")
 
@@ -109,8 +108,7 @@ class Slurm(Scheduler):
         return {name: [node.fields.get(key, name) for key in keys] for name, node in self._cluster.nodes.items()}
 
     def versions(self) -> Dict[str, str]:
-        known = {name: node for name, node in self._cluster.nodes.items() if "DOWN" not in node.flags}
-        return {name: node.fields["Version"] for name, node in known.items() if node.fields.get("Version")}
+        return {name: node.version for name, node in self._cluster.nodes.items() if node.version}
 
     def close(self, names: Sequence[str], reason: str) -> None:
         self._controller.update(list(names), "drain", reason)

@@ -44,6 +44,11 @@ class NodeState(NamedTuple):
         """A suspended job does not show here, but only in the queue."""
         return bool(self.flags & WITH_JOBS)
 
+    @property
+    def version(self) -> str:
+        """Its slurmd's. That of a node which is down may be long out of date, and counts as unknown."""
+        return "" if "DOWN" in self.flags else self.fields.get("Version", "")
+
 
 def parse_nodes(listing: str) -> Dict[str, NodeState]:
     """Read the output of ``scontrol show nodes``."""

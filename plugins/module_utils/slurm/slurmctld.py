@@ -23,6 +23,7 @@ from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
 from .conf.judge import judge
 from .conf.plan import ConfChange, plan_files
 from .conf.text import Line, setting
+from .node_state import Controller
 
 ARGUMENTS = {
     **SERVICE_ARGUMENTS,
@@ -183,7 +184,7 @@ def _jobs_at_risk(unit: Unit, path: str, change: ConfChange, states: partitions.
         held = held._replace(partitions=states)
     with contextlib.suppress(HpcError):
         held = held._replace(
-            nodes={name: node.flags for name, node in (live.node_table(path) if states else {}).items()}
+            nodes={name: node.flags for name, node in (Controller(path).nodes() if states else {}).items()}
         )
     harms = list(guards.jobs(change.old, change.new, version, held))
     for name in [] if harms else guards.hand_made(change.old, change.new, held):

@@ -110,10 +110,8 @@ def survey(request: Json) -> Json:
             answer["slurmdbd"] = Sacctmgr(Conf(request["conf"])).setting("SLURMDBD_VERSION")
     with contextlib.suppress(HpcError):
         nodes = Controller(request["conf"]).nodes() if systemctl.state("slurmctld.service").active else {}
-        for name, node in nodes.items():
-            known = versions.parse(node.fields.get("Version", "")) if "DOWN" not in node.flags else None
-            answer["nodes"].setdefault(known and versions.name(known), []).append(name)
-    answer["nodes"].pop(None, None)
+        releases = {name: versions.parse(node.version) for name, node in nodes.items()}
+        answer["nodes"] = values.grouped((versions.name(each), name) for name, each in releases.items() if each)
     return answer
 
 

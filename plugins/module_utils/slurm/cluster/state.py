@@ -6,7 +6,7 @@ import errno
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Dict, Mapping, NamedTuple, Optional, Tuple
+from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Tuple
 
 from ...errors import HpcError
 from ...values import grouped
@@ -40,6 +40,11 @@ class Cluster(NamedTuple):
     def address(self, name: str) -> Address:
         fields = self.nodes[name].fields
         return fields.get("NodeAddr", name), int(fields.get("Port", self.port))
+
+    def partitions_up(self, name: str) -> List[Dict[str, str]]:
+        """Those of a node's partitions that are up."""
+        rows = (self.partitions.get(each, {}) for each in self.nodes[name].fields.get("Partitions", "").split(","))
+        return [row for row in rows if row.get("State") == "UP"]
 
     def summary(self) -> Dict[str, Any]:
         return {

@@ -64,8 +64,7 @@ def _place(cluster: Cluster, name: str, wanted: str) -> Optional[Place]:
     node = cluster.nodes.get(name)
     if not node or not state.takes_jobs(node):
         return None
-    rows = [cluster.partitions.get(each, {}) for each in node.fields.get("Partitions", "").split(",")]
-    rows = [row for row in rows if row.get("State") == "UP"]
+    rows = cluster.partitions_up(name)
     if not rows:
         return None
     row = max(rows, key=lambda r: (r["PartitionName"] == wanted, r["Default"] == "YES", r["AllowGroups"] == "ALL"))
@@ -131,7 +130,7 @@ class Trial:
         try:
             outcome = self._follow(job[-1], place.has_room, outcome)
         finally:
-            programs.run("scancel", job[-1], conf=self._conf)
+            programs.cancel(job[-1], self._conf)
         return self._interactive(options, outcome) if outcome.result in (RAN, FAILED) else outcome
 
     def _root_will_do(self, place: Place, refusal: str) -> bool:

@@ -3,7 +3,7 @@
 """Changes that are valid in themselves, but harm a cluster that already runs."""
 
 import os
-from typing import Callable, Collection, Iterable, Iterator, List, Mapping, NamedTuple, Set, Tuple
+from typing import Callable, Collection, Iterable, Iterator, List, Mapping, NamedTuple, Tuple
 
 from ... import hostlist
 from ...errors import Finding, Findings, HpcError, some
@@ -27,7 +27,7 @@ class Held(NamedTuple):
     #: Those that it will build anew from the files.
     partitions: Collection[str] = ()
     #: The flags of each node's state.
-    nodes: Mapping[str, Set[str]] = {}
+    nodes: Mapping[str, Collection[str]] = {}
 
 
 def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], findings: Findings) -> None:
