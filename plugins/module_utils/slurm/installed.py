@@ -8,19 +8,21 @@ import glob
 import os
 import re
 import tempfile
-from typing import Dict, List, Mapping, Optional, Tuple
+from typing import Dict, List, Mapping, Optional
 
 from .. import commands
+from . import versions
+from .conf.keys import Version
 from .programs import find, run
 
 
-def version() -> Optional[Tuple[int, int]]:
+def version() -> Optional[Version]:
     """The installed Slurm's version, or None. The clients, unlike the daemons, tell it only with a configuration."""
     for name in ("slurmd", "slurmctld", "scontrol"):
         program = find(name)
-        match = program and re.search(r"([0-9]+)\.([0-9]+)", _version_text(program))
-        if match:
-            return int(match.group(1)), int(match.group(2))
+        found = versions.parse(_version_text(program)) if program else None
+        if found:
+            return found
     return None
 
 

@@ -12,7 +12,7 @@ from typing import Any, Dict, List, Mapping, Sequence
 from .. import campaign_node, commands, runtime, values
 from ..errors import HpcError
 from ..systemd import restart, systemctl
-from . import daemon, installed, login, programs
+from . import daemon, installed, login, programs, versions
 from .accounting import access
 from .accounting.sacctmgr import Conf, Sacctmgr
 from .conf import includes
@@ -20,7 +20,7 @@ from .conf.nodes import own_names
 from .conf.text import setting
 from .node_state import Controller
 from .slurmdbd import conf as dbd_conf
-from .slurmdbd import service, versions
+from .slurmdbd import service
 
 Json = Dict[str, Any]
 #: In Slurm's order.

@@ -7,7 +7,7 @@ from typing import Dict, List, Optional, Set
 from ...module_utils import hostlist
 from ...module_utils.campaign import FAILED, LEFT_OUT, WAITING
 from ...module_utils.phases import Json
-from ...module_utils.slurm.slurmdbd import versions
+from ...module_utils.slurm import versions
 from ..cluster.survey import Host
 from ..cluster.work import NO_ANSWER, Batch, Question, Steps
 from . import request

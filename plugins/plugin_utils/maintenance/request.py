@@ -10,7 +10,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ...module_utils import campaign, specs, values
 from ...module_utils.errors import Findings
 from ...module_utils.phases import Json
-from ...module_utils.slurm.slurmdbd import versions
+from ...module_utils.slurm import versions
 
 PREFIX = "maintenance_"
 ACTIONS = ["run", "status", "retry", "abort"]

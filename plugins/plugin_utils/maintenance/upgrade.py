@@ -5,7 +5,7 @@
 from typing import Dict, Iterator, List, Mapping
 
 from ...module_utils.phases import Json
-from ...module_utils.slurm.slurmdbd import versions
+from ...module_utils.slurm import versions
 from ..cluster import work
 from ..cluster.survey import Host, Row
 from ..cluster.work import Steps

@@ -5,6 +5,7 @@
 from typing import Callable, Dict, Iterable, List, NamedTuple, Optional, Set, Tuple
 
 from ...errors import Findings, some
+from .. import versions
 from ..conf.text import Line
 from . import model, target
 from .datatypes import TRES, amounts, items, lower
@@ -147,7 +148,7 @@ def check_versions(declared: Declaration, version: Tuple[int, int], findings: Fi
         needs += [("Flags", (23, 11))] if "Relative" in wish.values.get("Flags", "") and version < (23, 11) else []
         for name, since in needs:
             findings.fault(
-                f"{wish.place}.{name}", "needs Slurm {}.{:02d}, and this is {}.{:02d}".format(*since, *version)
+                f"{wish.place}.{name}", f"needs Slurm {versions.name(since)}, and this is {versions.name(version)}"
             )
 
 

@@ -7,6 +7,7 @@ import re
 from typing import Dict, Iterator, List, Optional, Tuple
 
 from ...errors import Findings, suggestion
+from .. import versions
 from . import keys, nodes
 from .text import Line, setting, values
 
@@ -149,10 +150,10 @@ def cgroup_conf(lines: List[Line], known: keys.Spellings, version: Optional[keys
             report = findings.warn if version and version > keys.NEWEST and not hint else findings.fault
             report(line.place, f"is not a key of cgroup.conf{hint}")
         elif version and since and version < since:
-            findings.fault(line.place, f"needs Slurm {since[0]}.{since[1]:02d} or newer")
+            findings.fault(line.place, f"needs Slurm {versions.name(since)} or newer")
         elif gone and (version or gone) >= gone:
             report = findings.fault if version else findings.warn
-            report(line.place, f"was dropped in Slurm {gone[0]}.{gone[1]:02d}, and now stops slurmd; remove it")
+            report(line.place, f"was dropped in Slurm {versions.name(gone)}, and now stops slurmd; remove it")
         elif version == (21, 8) and line.key == "taskaffinity" and re.fullmatch("(?i)yes|true|up|1", line.value):
             findings.fault(line.place, "stops Slurm 21.08; add task/affinity to TaskPlugin instead")
         for names, (form, expected) in _CGROUP_VALUES.items():

@@ -13,7 +13,7 @@ from ...change import Plan
 from ...entry import Params
 from ...errors import Findings, HpcError
 from ...systemd import systemctl
-from .. import auth, daemon_options, installed, live, munge, processes, programs, slurmd_options
+from .. import auth, daemon_options, installed, live, munge, processes, programs, slurmd_options, versions
 from ..conf import includes, nodes, table, text
 from ..conf.text import Line, setting
 from ..fetched import FETCHED
@@ -78,7 +78,7 @@ def plan(params: Params, findings: Findings) -> Plan:
     if not fetched:
         beside.note_the_rest(found, path, lines, tuple(texts))
     planned = Plan()
-    planned.result.update(found.result(), version=f"{version[0]}.{version[1]:02d}", fetched=fetched)
+    planned.result.update(found.result(), version=versions.name(version), fetched=fetched)
     return planned
 
 

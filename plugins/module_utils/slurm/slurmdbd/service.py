@@ -15,16 +15,16 @@ from ...errors import Findings, HpcError
 from ...systemd import restart, sections, systemctl
 from ...systemd.restart import Watch
 from ...systemd.unit import Unit
-from .. import auth, daemon, installed, programs
+from .. import auth, daemon, installed, programs, versions
 from ..accounting import access
 from ..conf import compare, includes, nodes, text
 from ..conf.declaration import SERVICE_ARGUMENTS
+from ..conf.keys import Version
 from ..conf.plan import COPY
 from ..conf.text import Line, setting
-from . import conf, database, mariadb, versions
+from . import conf, database, mariadb
 from .database import Database
 from .upgrade import Record, Start
-from .versions import Version
 
 UNIT = "slurmdbd.service"
 INFO_ARGUMENTS: Dict[str, Dict[str, Any]] = {"path": {"type": "path"}}

@@ -10,9 +10,9 @@ from typing import NamedTuple, Optional
 from ... import records, runtime
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
-from . import versions
+from .. import versions
+from ..conf.keys import Version
 from .database import Contents, Database
-from .versions import Version
 
 
 class Record(NamedTuple):

@@ -1,8 +1,9 @@
 import pytest
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.errors import Findings
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import versions
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import text
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.slurmdbd import conf, mariadb, service, versions
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.slurmdbd import conf, mariadb, service
 
 
 def declare(**options):

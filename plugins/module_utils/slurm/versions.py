@@ -6,11 +6,10 @@ It converts an older one without asking, and some damage a newer one.
 """
 
 import re
-from typing import Optional, Tuple
+from typing import Optional
 
-from ...systemd import sections
-
-Version = Tuple[int, int]
+from ..systemd import sections
+from .conf.keys import Version
 
 #: For each release, the number of its tables' layout, and the oldest that it converts.
 SCHEMAS = {
