@@ -12,7 +12,7 @@ from .. import files, values
 from ..errors import Findings
 from ..systemd.unit import Unit
 from .conf.plan import private_entry
-from .conf.text import Line, setting
+from .conf.text import Line, setting, state_location
 
 #: munged sets only the lower bound. mungekey stops at 1,024 bytes, but keys made with dd are often longer.
 SHORTEST_KEY, LONGEST_KEY = 32, 65_536
@@ -62,7 +62,7 @@ def key_path(conf: str) -> str:
 def jwt_key_path(lines: List[Line]) -> str:
     """Nothing, unless the controller signs tokens."""
     given = re.findall(r"(?i)jwt_key=(/[^,]+)", setting(lines, "authaltparameters"))
-    default = os.path.join(setting(lines, "statesavelocation", "/var/spool"), "jwt_hs256.key")
+    default = os.path.join(state_location(lines), "jwt_hs256.key")
     return os.path.normpath([*given, default][0]) if "jwt" in _plugins(lines, "authalttypes") else ""
 
 

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the plans of slurmctld and slurmd have in common."""
+"""What the plans of Slurm's daemons have in common."""
 
 import glob
 import os
@@ -12,13 +12,14 @@ from typing import Any, Callable, Dict, List, Optional, Sequence, Set, Tuple
 
 from .. import files, values
 from ..change import Plan
+from ..entry import Params
 from ..errors import Findings, HpcError
 from ..systemd import overhear, systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
-from . import installed, programs
+from . import auth, installed, programs
 from .conf import compare, includes, keys, nodes, table, text
-from .conf.declaration import Declaration
+from .conf.declaration import Declaration, declare_for_roles
 from .conf.text import Line, setting
 
 #: Both daemons give up when they start before the network or the controller, and their packaged units let them.
@@ -29,6 +30,14 @@ _COMPLAINT = re.compile(r"\b(?:(?:fatal|error): |(?:unrecognized|invalid) option
 
 #: Raises HpcError unless the daemon answers.
 Ping = Callable[[], object]
+
+
+def declare(params: Params, findings: Findings, site: Optional[Declaration]) -> Declaration:
+    """The checks that need no host. ``site`` spares a caller with many hosts the rendering of the files."""
+    site = site or declare_for_roles(params, findings)
+    values.seconds(params, "wait", findings)
+    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
+    return site
 
 
 def why_silent(ping: Ping) -> Optional[str]:
@@ -80,9 +89,9 @@ def _logged(path: str, since: float) -> List[str]:
     return [line for stamp, line in stamped if stamp >= start[: len(stamp)]] if stamped else lines[-QUOTED_LINES:]
 
 
-def announce(plan: Plan, name: str, restarted: bool, reconfigured: bool) -> None:
-    """Return what happens to a running daemon, and tell of a restart in the changes and the diff."""
-    plan.result.update(restarted=restarted, reconfigured=reconfigured)
+def announce(plan: Plan, name: str, restarted: bool) -> None:
+    """Tell of a restart in the result, the changes and the diff."""
+    plan.result["restarted"] = restarted
     if restarted:
         plan.changes.append(f"{name} needs a restart")
         plan.diffs.append({"before_header": name, "after_header": name, "before": "runs\n", "after": "restarts\n"})

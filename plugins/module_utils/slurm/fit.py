@@ -16,7 +16,7 @@ from . import contents, installed, needs, slurmd_options
 from .conf import gres, guards, includes, keys, nodes, rules, table, text
 from .conf.beside import Content
 from .conf.declaration import Declaration
-from .conf.text import Line, setting
+from .conf.text import Line, setting, state_location
 from .needs import ANY, CONTROLLER, JOB, NODE
 
 
@@ -232,7 +232,7 @@ def _listed(files: Files) -> Iterator[Finding]:
 
 
 def _cluster_name(lines: List[Line]) -> Iterator[Finding]:
-    path = os.path.join(setting(lines, "statesavelocation", "/var/spool"), "clustername")
+    path = os.path.join(state_location(lines), "clustername")
     saved = includes.read_text(path).partition("|")[0].strip() if os.access(path, os.R_OK) else ""
     for line in [line for line in lines if line.key == "clustername"][-1:]:
         if saved and saved.lower() != line.value.lower():

@@ -6,7 +6,6 @@ import os
 from functools import partial
 from typing import List, NamedTuple, Optional
 
-from .. import values
 from ..change import Plan, Step
 from ..entry import Params
 from ..errors import Findings, HpcError
@@ -15,7 +14,7 @@ from ..systemd.restart import RESTART, Watch
 from ..systemd.unit import Unit
 from . import auth, daemon, daemon_options, fit, installed, live, programs, slurmd_options
 from .conf import compare, includes, keys, rules, table
-from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
+from .conf.declaration import SERVICE_ARGUMENTS, Declaration
 from .conf.plan import plan_files
 from .conf.text import Line, setting
 from .fetched import FETCHED, Fetcher
@@ -40,10 +39,7 @@ class ClientConf(NamedTuple):
 
 
 def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
-    """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
-    site = site or declare_for_roles(params, findings)
-    values.seconds(params, "wait", findings)
-    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
+    site = daemon.declare(params, findings, site)
     slurmd_options.check("", (params["configless"] and params["conf_server"]) or "", findings, ROLE)
     if params["manage_config"] and params["configless"] and not rules.hands_out(site.lines):
         findings.fault("configless", "needs the controller to hand out its files; set slurm_enable_configless")
@@ -122,8 +118,7 @@ def _plan_sackd(unit: Unit, params: Params, conf: ClientConf) -> None:
         causes = live.why_unreachable(slurmd_options.server(options.after), 10)
         if causes:
             unit.findings.fault("conf_server", f"sackd must restart, but could not fetch its files from {causes}")
-    daemon.announce(unit.plan, "sackd", outcome.restarted, False)
-    del unit.plan.result["reconfigured"]
+    daemon.announce(unit.plan, "sackd", outcome.restarted)
 
 
 def _why_away(lines: List[Line]) -> str:

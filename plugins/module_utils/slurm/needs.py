@@ -12,7 +12,7 @@ from typing import Collection, Dict, Iterator, List, NamedTuple, Optional, Set, 
 from ..errors import Finding, suggestion
 from . import installed
 from .conf import keys
-from .conf.text import Line, setting
+from .conf.text import Line, setting, state_location
 
 #: Who needs a thing. JOB is for what only srun and a job's steps load.
 ANY, CONTROLLER, NODE, JOB = "any", "controller", "node", "job"
@@ -178,7 +178,7 @@ def second_files(lines: List[Line], who: Set[str], disk: Disk, gives: bool, fetc
         if row.since and (installed.version() or (0, 0)) < row.since:
             continue
         moved = re.findall(row.moved_by[1], setting(lines, row.moved_by[0]))[:1] if row.moved_by[0] else []
-        state = setting(lines, "statesavelocation", "/var/spool")
+        state = state_location(lines)
         names, sent = moved or [name.format(state=state) for name in row.names], row.handed_out and not moved
         needed = (row.who in who or (sent and gives)) and not (sent and fetches)
         path = os.path.join(disk.directory, names[0]) if needed and names else ""

@@ -19,10 +19,10 @@ from ..systemd.unit import Unit
 from . import auth, daemon, fit, installed, live, partitions, programs
 from .accounting import joining
 from .conf import compare, guards, includes, keys, nodes
-from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
+from .conf.declaration import SERVICE_ARGUMENTS, Declaration
 from .conf.judge import judge
 from .conf.plan import ConfChange, plan_files
-from .conf.text import Line, setting
+from .conf.text import Line, setting, state_location
 from .node_state import Controller
 
 ARGUMENTS = {
@@ -37,10 +37,7 @@ OTHER_PATH = "To move the file, point the daemon's options at the new one, and s
 
 
 def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
-    """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
-    site = site or declare_for_roles(params, findings)
-    values.seconds(params, "wait", findings)
-    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
+    site = daemon.declare(params, findings, site)
     if params["manage_config"]:
         _check_started_here(site.lines, findings)
         for line in includes.not_handed_out(site.lines) if params["enable_configless"] else []:
@@ -94,7 +91,7 @@ def with_keys(change: ConfChange, due: List[str]) -> ConfChange:
 def _plan_standing(unit: Unit, site: Declaration, change: ConfChange, held: live.Settings, managed: bool) -> None:
     """That the primary reads our file, and that a backup has the primary's state."""
     planned, findings, path = unit.plan, unit.findings, site.path
-    primary, state = _rank(change.new) == 0, setting(change.new, "statesavelocation", "/var/spool")
+    primary, state = _rank(change.new) == 0, state_location(change.new)
     if managed and primary and unit.online and (planned.result["restarted"] or not unit.state.active):
         planned.steps.append(Step(f"have slurmctld read {path}", partial(_read_back, path, change.new)))
     has_state = os.path.exists(os.path.join(state, "node_state"))
@@ -138,7 +135,8 @@ def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seco
         work = Step("reconfigure Slurm", partial(_reconfigure, path, keeping))
         unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(daemon.why_silent(ping)))
     keeping.plan_undo(planned)
-    daemon.announce(planned, "slurmctld", done.restarted, reconfigure)
+    daemon.announce(planned, "slurmctld", done.restarted)
+    planned.result["reconfigured"] = reconfigure
     at_risk = (rereads or change.changed_keys) and change.old and (unit.state.active or states)
     return _jobs_at_risk(unit, path, change, states, starts) if at_risk else []
 
@@ -283,7 +281,7 @@ def _check_started_here(lines: List[Line], findings: Findings) -> None:
 
 def _plan_directories(planned: Plan, lines: List[Line], uid: int, findings: Findings) -> None:
     gid = values.primary_group(uid)
-    state = os.path.realpath(setting(lines, "statesavelocation", "/var/spool"))
+    state = os.path.realpath(state_location(lines))
     current = files.read(state)
     # Slurm's own default, /var/spool, belongs to the system, and so does a directory for everyone, such as /tmp.
     usable = current and current.kind == files.DIRECTORY and (current.uid == uid or current.mode & stat.S_IWOTH)

@@ -18,8 +18,8 @@ from ..runtime import wait_until
 from ..systemd import restart, sections, systemctl
 from ..systemd.unit import Unit
 from . import auth, daemon, daemon_options, fit, installed, live, processes, programs, slurmd_options
-from .conf import guards, includes, keys, nodes
-from .conf.declaration import SERVICE_ARGUMENTS, Declaration, declare_for_roles
+from .conf import guards, includes, keys, nodes, rules
+from .conf.declaration import SERVICE_ARGUMENTS, Declaration
 from .conf.text import setting
 from .fetched import FETCHED
 from .slurmd_conf import DROP_IN, NodeConf, plan_conf, spool_directory
@@ -44,16 +44,12 @@ FIRST_START = (
 
 
 def declare(params: Params, findings: Findings, site: Optional[Declaration] = None) -> Declaration:
-    """Every check that needs no host. ``site`` spares a caller with many hosts the rendering of the files."""
-    site = site or declare_for_roles(params, findings)
-    values.seconds(params, "wait", findings)
-    auth.declare(params, site.path, site.lines if params["manage_config"] else [], findings)
+    site = daemon.declare(params, findings, site)
     slurmd_options.check(params["options"] or "", (params["configless"] and params["conf_server"]) or "", findings)
     sections.render({"Service": params["limits"]}, "slurmd_limits", findings)
     is_whole = params["manage_config"] and not setting(site.lines, "include")
     spool_directory(params["spool_dir"], site.lines if is_whole else [], findings)
-    hands_out = "enable_configless" in setting(site.lines, "slurmctldparameters").lower()
-    if params["manage_config"] and params["configless"] and not hands_out:
+    if params["manage_config"] and params["configless"] and not rules.hands_out(site.lines):
         findings.fault("slurmd_configless", "needs the controller to hand out its files; set slurm_enable_configless")
     return site
 
@@ -118,7 +114,8 @@ def _plan_daemon(unit: Unit, params: Params, site: Declaration, conf: NodeConf, 
         causes = live.why_unreachable(slurmd_options.server(options), 10)
         if causes:
             findings.fault("slurmd_conf_server", f"slurmd must restart, but could not fetch its files from {causes}")
-    daemon.announce(planned, "slurmd", outcome.restarted, reload)
+    daemon.announce(planned, "slurmd", outcome.restarted)
+    planned.result["reconfigured"] = reload
 
 
 def _ping(*paths: str) -> None:

@@ -13,7 +13,7 @@ from ...errors import Findings, HpcError, some
 from ...runtime import wait_until
 from .. import daemon, live, programs
 from ..conf import includes
-from ..conf.text import Line, setting
+from ..conf.text import Line, setting, state_location
 from . import access, controller
 from .datatypes import lower
 from .sacctmgr import Sacctmgr
@@ -24,7 +24,7 @@ def plan(planned: Plan, old: List[Line], new: List[Line], seconds: float, force:
 
     The steps go before all others, so that no killed run leaves slurm.conf ahead of them.
     """
-    path = os.path.join(setting(new, "statesavelocation", "/var/spool"), "clustername")
+    path = os.path.join(state_location(new), "clustername")
     if not access.uses_slurmdbd(new) or access.uses_slurmdbd(old) or (os.path.exists(path) and not old):
         return
     own_id = includes.read_text(path).strip().partition("|")[2]

@@ -10,7 +10,7 @@ from ...errors import Finding, Findings, HpcError, some
 from ...hostlist import short_name
 from ..programs import Job
 from . import keys, nodes
-from .text import Line, setting, values
+from .text import Line, setting, state_location, values
 
 SLURM_SPOOL = "/var/spool/slurmd"
 #: Plugins that a running job cannot outlive a change of, and Slurm's default for each.
@@ -56,7 +56,7 @@ def script_paths(old: List[Line], new: List[Line], scripts_on: Iterable[str], fi
 
 def state_directory(old: List[Line], new: List[Line], running: bool, findings: Findings) -> None:
     """A slurmctld that cannot read its saved jobs starts without them."""
-    before, after = (setting(lines, "statesavelocation", "/var/spool") for lines in (old, new))
+    before, after = (state_location(lines) for lines in (old, new))
     saved, found = (os.path.join(directory, "job_state") for directory in (before, after))
     if not old or not os.path.exists(saved):
         return
@@ -71,7 +71,7 @@ def state_directory(old: List[Line], new: List[Line], running: bool, findings: F
 
 def state_owner(new: List[Line], uid: int, findings: Findings) -> None:
     """slurmctld saves its jobs in a file that only their owner can read."""
-    directory = setting(new, "statesavelocation", "/var/spool")
+    directory = state_location(new)
     saved = os.path.join(directory, "job_state")
     if uid != 0 and os.path.exists(saved) and os.stat(saved).st_uid != uid:
         findings.fault(

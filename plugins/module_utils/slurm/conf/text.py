@@ -119,3 +119,7 @@ def values(lines: List[Line], key: str) -> List[str]:
 def setting(lines: List[Line], key: str, default: str = "") -> str:
     """The value in force: the last one."""
     return [default, *values(lines, key)][-1]
+
+
+def state_location(lines: List[Line]) -> str:
+    return setting(lines, "statesavelocation", "/var/spool")

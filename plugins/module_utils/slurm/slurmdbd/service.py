@@ -234,8 +234,7 @@ def _plan_daemon(unit: Unit, params: Params, old: List[Line], new: List[Line], c
     unit.drop_in("batchyard", sections.render({"Service": {**daemon.RETRY, **gate, **user}}, "unit", findings))
     silent = "slurmdbd does not answer" if unit.state.active and not answers else ""
     done = unit.keep_running(changed or converts, silent, ready, undo=not converts)
-    daemon.announce(planned, "slurmdbd", done.restarted, False)
-    del planned.result["reconfigured"]
+    daemon.announce(planned, "slurmdbd", done.restarted)
     planned.facts["converts"] = converts
     if converts or record != Record(str(named), versions.name(version)):
         planned.final.append(
