@@ -3,14 +3,9 @@
 """Reading the files that PBS's hooks, prologue and epilogue come from, on the control node."""
 
 import base64
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Dict
 
-from ansible.plugins.action import ActionBase
-
-from ..module_utils import roles
-from ..module_utils.errors import Findings
 from ..module_utils.pbs import prologue
-from . import script_sources
 from .script_sources import SourceReader
 
 Options = Dict[str, Any]
@@ -47,16 +42,3 @@ def of_scripts(options: Options, reader: SourceReader) -> Options:
     found = {name: reader.file(str(options[option]), option) for name, option in named.items()}
     sources = {k: {"content": base64.b64encode(v.content).decode(), "secret": v.secret} for k, v in found.items() if v}
     return {**options, "sources": sources}
-
-
-class Action(ActionBase):
-    """Runs the module of its own name, with the options that ``fill`` makes of the task's."""
-
-    _supports_async = True
-
-    def send(self, fill: Callable[[Options, SourceReader], Options], task_vars: Optional[Options]) -> Options:
-        ActionBase.run(self, None, task_vars)
-        findings = Findings(names=roles.variable_names(self._task.args))
-        directories = script_sources.search_directories(self._loader, self._task.get_search_path(), task_vars or {})
-        arguments = fill(dict(self._task.args), SourceReader(self._loader, directories, findings))
-        return script_sources.send(self, arguments, findings, task_vars)
