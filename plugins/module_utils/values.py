@@ -6,6 +6,7 @@ import grp
 import os
 import pwd
 import re
+import shlex
 from typing import Any, Dict, Iterable, List, Mapping, Tuple, TypeVar
 
 from .errors import Findings, suggestion
@@ -37,6 +38,17 @@ def grouped(pairs: Iterable[Tuple[_Key, _Item]]) -> Dict[_Key, List[_Item]]:
     for key, item in pairs:
         groups.setdefault(key, []).append(item)
     return groups
+
+
+def command_options(value: Any, program: str, place: str, findings: Findings) -> List[str]:
+    """The words of a text, or of a list of texts, as a shell splits them."""
+    # Given None, shlex would read standard input.
+    texts = [each for each in (value if isinstance(value, list) else [value]) if each is not None]
+    try:
+        return [word for text in texts for word in shlex.split(text)]
+    except (ValueError, AttributeError):
+        findings.fault(place, f"expected {program}'s options, with each quote closed")
+        return []
 
 
 def absolute_path(value: Any, place: str, findings: Findings) -> str:

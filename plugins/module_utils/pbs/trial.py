@@ -72,12 +72,7 @@ class Outcome(NamedTuple):
 
 def declare(params: Mapping[str, Any], findings: Findings) -> Optional[Settings]:
     """None if trials are off. Needs no host."""
-    given = params.get("trial_options") or []
-    options: List[str] = []
-    try:
-        options = [word for each in (given if isinstance(given, list) else [given]) for word in shlex.split(each)]
-    except (ValueError, AttributeError):
-        findings.fault("trial_options", "expected qsub's options, with each quote closed")
+    options = values.command_options(params.get("trial_options") or [], "qsub", "trial_options", findings)
     timeout = values.seconds(params, "trial_timeout", findings) if params.get("trial_timeout") else 120
     is_on = params.get("trial") in (None, "") or params["trial"]
     return Settings(str(params.get("trial_user") or "").strip(), options, timeout) if is_on else None

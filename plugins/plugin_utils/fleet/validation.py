@@ -5,7 +5,6 @@
 import fnmatch
 import json
 import re
-import shlex
 from pathlib import Path
 from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Set, Tuple
 
@@ -14,6 +13,7 @@ from ...module_utils.errors import Finding, Findings, Refused
 from ...module_utils.pbs import trial as pbs_trial
 from ...module_utils.roles import variable_names
 from ...module_utils.slurm import munge
+from ...module_utils.values import command_options
 from .. import accounting
 from . import messages, peers, placement, roles, spelling
 from .checks import CHECKS, Inputs
@@ -171,13 +171,9 @@ def playbook_variables(variables: Variables, renderer: Renderer) -> Tuple[Dict[s
         if value.gaps or value.text not in ('""', "null"):  # A survey's blank answer leaves the default.
             given[name], _, found = argument(name, value, PLAYBOOK_VARIABLES[name])
             verdicts += found
-    options, given["slurm_trial_options"] = given["slurm_trial_options"], []
-    try:
-        for option in options if isinstance(options, list) else [options]:
-            given["slurm_trial_options"] += shlex.split(option)
-    except (ValueError, AttributeError):
-        verdicts.append((FAULT, Finding("slurm_trial_options", "expected sbatch's options, with each quote closed")))
-    return given, verdicts
+    name, unsplit = "slurm_trial_options", Findings()
+    given[name] = command_options(given[name], "sbatch", name, unsplit)
+    return given, verdicts + [(FAULT, fault) for fault in unsplit.faults]
 
 
 def _run(check: str, given: Inputs) -> Tuple[Any, List[Verdict]]:
