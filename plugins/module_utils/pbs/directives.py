@@ -39,7 +39,6 @@ class Script(NamedTuple):
     awaited: List[str]
     #: Nodes by the note that they get from pbsnodes, because qmgr cannot quote it.
     notes: Dict[str, List[str]]
-    saves_nodes: bool
 
 
 @lru_cache(maxsize=1024)
@@ -93,7 +92,7 @@ def script(schema: Schema, changes: Sequence[Change]) -> Script:
     awaited = [each.name for each in nodes if "state" in each.writes and PENDING in (each.before or NEW)["state"]]
     split = PHASES.index("state")
     first, last = ([line for phase in part for line in phases[phase]] for part in (PHASES[:split], PHASES[split:]))
-    return Script(first, last, awaited, notes, bool(unsaved))
+    return Script(first, last, awaited, notes)
 
 
 def _lines(schema: Schema, change: Change, writes: Attributes) -> Phased:

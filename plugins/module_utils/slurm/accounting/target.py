@@ -29,7 +29,7 @@ def build(state: State, declared: Declaration, findings: Findings) -> Objects:
             del wanted[ref]
     _settle_references(wanted, state, declared, findings)
     _check_preemption(wanted, declared, findings)
-    _check_accents(wanted, state, declared, findings)
+    _check_accents(wanted, state, findings)
     return wanted
 
 
@@ -176,7 +176,7 @@ def _check_preemption(wanted: Objects, declared: Declaration, findings: Findings
         findings.fault(declared.place(Ref(QOS, name), "Preempt"), f"makes a loop, among {some(left)}")
 
 
-def _check_accents(wanted: Objects, state: State, declared: Declaration, findings: Findings) -> None:
+def _check_accents(wanted: Objects, state: State, findings: Findings) -> None:
     refs: Iterable[Ref] = sorted({*wanted, *state.objects, *state.unused, *BUILT_IN})
     seen: Dict[Ref, Ref] = {}
     for ref in (ref for ref in refs if ref.kind != ASSOCIATION):

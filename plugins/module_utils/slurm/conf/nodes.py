@@ -38,9 +38,9 @@ class Node(NamedTuple):
         return max(layout, self.number("cpus", self.number("procs")))
 
 
-def expand(text: str, place: str, findings: Findings, limit: int = hostlist.MAX_HOSTS) -> List[str]:
+def expand(text: str, place: str, findings: Findings) -> List[str]:
     try:
-        return hostlist.expand(text, limit)
+        return hostlist.expand(text)
     except hostlist.HostlistError as error:
         findings.fault(place, str(error))
         return []
