@@ -60,6 +60,25 @@ def under_power_saving(cluster: state.Cluster, settings: Dict[str, str]) -> Set[
     return {name for name, own in partitions.items() if name not in names and spared.isdisjoint(own) and suspends(own)}
 
 
+def unfit(cluster: state.Cluster, controllers: Set[str], sleepers: Set[str]) -> Dict[str, str]:
+    """For each node, why no campaign may close it, or nothing."""
+    hosts = {name: node.fields.get("NodeHostName", name) for name, node in cluster.nodes.items()}
+    nodes_on = Counter(hosts.values())
+
+    def why(name: str, node: NodeState) -> str:
+        causes = {
+            "is a controller's own node": not controllers.isdisjoint([name, hosts[name]]),
+            "is a cloud node": "CLOUD" in node.flags,
+            "is powered down, rebooting or not there yet": state.is_away(node),
+            "is under power saving, which could switch it off in its work. Add it to SuspendExcNodes": name in sleepers,
+            "shares its host with another node": nodes_on[hosts[name]] > 1,
+            "is in no partition that is up, so no job can test it": not cluster.partitions_up(name),
+        }
+        return next((cause for cause, holds_here in causes.items() if holds_here), "")
+
+    return {name: why(name, node) for name, node in cluster.nodes.items()}
+
+
 class Slurm(Scheduler):
     def __init__(self, request: Json) -> None:
         self._conf, self._campaign, self._settings = request["conf"], request["campaign"], request["trial"]
@@ -77,31 +96,18 @@ class Slurm(Scheduler):
         for job in programs.queue(self._conf):
             for name in hostlist.expand(job.nodes):
                 jobs.setdefault(name, []).append(Job(job.id, None if job.is_suspended else job.end, job.is_suspended))
-        hosts = Counter(node.fields.get("NodeHostName", name) for name, node in self._cluster.nodes.items())
+        causes = unfit(self._cluster, self._heads, self._sleepers)
         return {
             name: Node(
                 bool(node.closure.flags),
                 node.closure.reason,
                 progress_of(node.comment, self._campaign),
-                self._unfit(name, node, hosts[node.fields.get("NodeHostName", name)]),
+                causes[name],
                 node.busy or name in jobs,
                 tuple(jobs.get(name, ())),
             )
             for name, node in self._cluster.nodes.items()
         }
-
-    def _unfit(self, name: str, node: NodeState, on_its_host: int) -> str:
-        causes = {
-            "is a controller's own node": not self._heads.isdisjoint([name, node.fields.get("NodeHostName")]),
-            "is a cloud node": "CLOUD" in node.flags,
-            "is powered down, rebooting or not there yet": state.is_away(node),
-            "is under power saving, which could switch it off in its work. Add it to SuspendExcNodes": (
-                name in self._sleepers
-            ),
-            "shares its host with another node": on_its_host > 1,
-            "is in no partition that is up, so no job can test it": not self._cluster.partitions_up(name),
-        }
-        return next((cause for cause, holds_here in causes.items() if holds_here), "")
 
     def names(self) -> Dict[str, List[str]]:
         keys = ("NodeHostName", "NodeAddr")

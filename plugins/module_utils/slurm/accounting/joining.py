@@ -16,6 +16,7 @@ from ..conf import includes
 from ..conf.text import Line, setting, state_location
 from . import access, controller
 from .datatypes import lower
+from .guards import Job
 from .sacctmgr import Sacctmgr
 
 
@@ -72,8 +73,7 @@ def guard(planned: Plan, conf: str, old: List[Line], new: List[Line]) -> None:
     def check_jobs() -> None:
         jobs = [job for job in controller.queue(conf) if job.waits] if live.settings(conf, old) else []
         listing = client.ask("list", "associations", f"cluster={name}", "format=User,Account") if jobs else ""
-        known = {each for user, account in re.findall(r"(?m)^(.*)\|(.*)$", listing) for each in (user, (user, account))}
-        lost = [job for job in jobs if ((job.user, job.account) if job.account else job.user) not in known]
+        lost = without_association(jobs, listing)
         if lost:
             who, ids = some(sorted({job.user for job in lost})), some(job.id for job in lost)
             raise HpcError(
@@ -85,6 +85,12 @@ def guard(planned: Plan, conf: str, old: List[Line], new: List[Line]) -> None:
         planned.steps.insert(0, Step("start to enforce accounting", check_jobs, quiet=True))
     if access.uses_slurmdbd(old) and _address(old) != _address(new):
         planned.steps.insert(0, Step("move to another slurmdbd", check_move, quiet=True))
+
+
+def without_association(jobs: List[Job], listing: str) -> List[Job]:
+    """``listing`` has a line ``user|account`` for each. A job that names no account needs any one of its user's."""
+    known = {each for user, account in re.findall(r"(?m)^(.*)\|(.*)$", listing) for each in (user, (user, account))}
+    return [job for job in jobs if ((job.user, job.account) if job.account else job.user) not in known]
 
 
 def _record(client: Sacctmgr, name: str) -> Tuple[Optional[str], bool]:

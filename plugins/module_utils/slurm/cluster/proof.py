@@ -57,11 +57,7 @@ def prepare(request: Json) -> Json:
     tried = _trials(request, cluster)
     if any(each.result == trial.FAILED for each in tried):
         _lift(controller, controller.nodes(), [each.node for each in tried], FAILURE)
-    downs = {
-        name: node.closure.reason
-        for name, node in (cluster.nodes.items() if cluster.reopens else ())
-        if node.closure.flags == {"DOWN"} and node.closure.reason and not is_slurms(node) and not state.is_away(node)
-    }
+    downs = set_down(cluster.nodes) if cluster.reopens else {}
     failed, restarts = list(_failed_jobs(conf)), _restarts(conf)
     # With ReturnToService=2, a slurmd that is heard from opens its node, whoever set it down. A drain holds.
     holds.drain(conf, downs)
@@ -72,6 +68,15 @@ def prepare(request: Json) -> Json:
         "restarts": restarts,
         "busy": hostlist.compress(name for name, node in cluster.nodes.items() if int(node.fields.get("CPUAlloc", 0))),
         "placed": hostlist.compress(name for name, node in cluster.nodes.items() if node.fields.get("Partitions")),
+    }
+
+
+def set_down(nodes: Mapping[str, NodeState]) -> Dict[str, str]:
+    """The reason of each node that an operator has set down, and not drained."""
+    return {
+        name: node.closure.reason
+        for name, node in nodes.items()
+        if node.closure.flags == {"DOWN"} and node.closure.reason and not is_slurms(node) and not state.is_away(node)
     }
 
 
@@ -104,7 +109,8 @@ def prove(request: Json) -> Json:
             found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
         stranded, is_mistake = strands(cluster.nodes, request["placed"])
         problems = [*found.items(), *((name, MOST_STRANDED) for name in stranded if is_mistake and request["trial"])]
-        losses, requeued = _losses(request, were_down), _requeued(request)
+        losses = [] if request["failed_jobs"] is None else lost_jobs(request, _failed_jobs(conf), were_down)
+        requeued = _requeued(request)
         if request["undone"] or not (problems or blamed):
             holds.restore_downs(conf, cluster.nodes, request["downs"])
             if request["hold"]:
@@ -210,11 +216,10 @@ def _requeued(request: Json) -> List[str]:
     return [] if before is None else [job for job, n in _restarts(request["conf"]).items() if before.get(job) != n]
 
 
-def _losses(request: Json, were_down: Set[str]) -> List[Tuple[str, str]]:
-    if request["failed_jobs"] is None:
-        return []
+def lost_jobs(request: Json, failed: Mapping[str, str], were_down: Set[str]) -> List[Tuple[str, str]]:
+    """``failed`` has the nodes of each job that is now NODE_FAIL."""
     known, watched = set(request["failed_jobs"]), set(request["watch"])
-    new = {job: set(hostlist.expand(names)) for job, names in _failed_jobs(request["conf"]).items() if job not in known}
+    new = {job: set(hostlist.expand(names)) for job, names in failed.items() if job not in known}
     emptied = sorted(were_down & watched & set(hostlist.expand(request["busy"])))
     return [
         *(("", f"job {job} has ended as NODE_FAIL") for job, names in new.items() if names <= watched),

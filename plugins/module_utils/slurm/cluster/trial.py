@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 import time
-from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
+from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ... import commands
 from ...errors import HpcError
@@ -96,6 +96,23 @@ def problems(before: Sequence[Outcome], after: Sequence[Outcome]) -> List[Outcom
     ]
 
 
+def verdict(
+    job: Mapping[str, str], waited: float, has_room: bool, patience: int, seconds: int
+) -> Optional[Tuple[str, str]]:
+    """A batch job's result and words, or None while it goes on. ``patience`` is for its start, ``seconds`` its end."""
+    status, reason = job["JobState"], job["Reason"]
+    if status == "PENDING" and not NO_ROOM.fullmatch(reason):
+        result = FAILED if re.search(r"(?i)requeued|launch", reason) else TURNED_AWAY
+        return result, f"the batch job is pending for good ({reason})"
+    if status == "PENDING" and (waited > patience or not (has_room or reason == "None")):
+        return WAITED, ""
+    if status == "COMPLETED":
+        return RAN, ""
+    if status not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING"):
+        return FAILED, f"the batch job ended as {status}, with exit code {job['ExitCode']}"
+    return (FAILED, f"the batch job is {status} after {seconds} seconds") if waited > seconds else None
+
+
 class Trial:
     """``settings`` has ``user``, ``account``, ``options`` and ``timeout``. ``before`` has the earlier outcomes.
 
@@ -153,22 +170,12 @@ class Trial:
         while True:
             record = programs.ask("scontrol", "--oneliner", "show", "job", job, conf=self._conf)
             fields = dict(re.findall(r" (JobState|Reason|ExitCode)=(\S*)", record))
-            status, reason, waited = fields["JobState"], fields["Reason"], time.monotonic() - began
-            if status == "PENDING" and not NO_ROOM.fullmatch(reason):
-                result = FAILED if re.search(r"(?i)requeued|launch", reason) else TURNED_AWAY
-                return outcome._replace(result=result, words=f"the batch job is pending for good ({reason})")
-            if status == "PENDING" and (waited > self._patience or not (has_room or reason == "None")):
-                return outcome._replace(result=WAITED)
-            if status == "PENDING" and reason == "Priority" and not raised:
+            ended = verdict(fields, time.monotonic() - began, has_room, self._patience, self._seconds)
+            if ended:
+                return outcome._replace(result=ended[0], words=ended[1])
+            if (fields["JobState"], fields["Reason"]) == ("PENDING", "Priority") and not raised:
                 raised = True
                 programs.run("scontrol", "update", f"jobid={job}", "priority=2000000000", conf=self._conf)
-            if status == "COMPLETED":
-                return outcome
-            if status not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING"):
-                words = f"the batch job ended as {status}, with exit code {fields['ExitCode']}"
-                return outcome._replace(result=FAILED, words=words)
-            if waited > self._seconds:
-                return outcome._replace(result=FAILED, words=f"the batch job is {status} after {self._seconds} seconds")
             time.sleep(POLL_SECONDS)
 
     def _interactive(self, options: List[str], outcome: Outcome) -> Outcome:
