@@ -11,7 +11,7 @@ from . import home, logs, moms, trial
 from .client import Client
 from .datatypes import FREE, is_offline
 from .schema import Schema
-from .state import Objects
+from .state import Attributes, Objects
 from .table import NOTE, OPENPBS
 from .target import Change
 from .transaction import Transaction
@@ -40,18 +40,23 @@ def _is_recent(before: Json) -> bool:
 
 
 def closed(client: Client, before: Json) -> Objects:
-    """The nodes that hooks have taken offline since. An operator's request is in the server's log."""
+    """The nodes that hooks have taken offline since."""
     if not (before.get("hooks_change") and _is_recent(before)):
         return {}
     state, were_open = client.state(), set(before["open"])
     new = {k: v for k, v in state["node"].items() if is_offline(v["state"]) and k in were_open and not moms.is_held(v)}
     log = "\n".join(logs.since(f"{home.locate(client)}/server_logs", before["log"])) if new else ""
+    return by_hooks(new, state["server"][""], log)
+
+
+def by_hooks(offline: Objects, server: Attributes, log: str) -> Objects:
+    """An operator's request is in the server's log. Unless that can show it, only a hook's own note counts."""
     is_whole = 0 < len(log) < logs.MOST_BYTES // 2
-    is_logged = is_whole and int(state["server"][""].get("log_events", "0")) & ADMIN_EVENTS
+    is_logged = is_whole and int(server.get("log_events", "0")) & ADMIN_EVENTS
     asked = set(map(hostlist.short_name, re.findall(r"(?m)^Node;([^;]+);attributes set:.* at request of", log)))
     return {
         name: node
-        for name, node in new.items()
+        for name, node in offline.items()
         if "by hook" in moms.note(node) or (is_logged and asked.isdisjoint([name, hostlist.short_name(node["Mom"])]))
     }
 

@@ -35,6 +35,19 @@ def job_of(name: str, job: Attributes, now: float) -> Job:
     return Job(name.partition(".")[0], None if is_suspended else end, is_suspended)
 
 
+def node_of(mom: Mom, jobs: List[Job], flavor: str, progress: str, is_server: bool) -> Node:
+    """Where an operator has closed some of a host's vnodes, the whole host is theirs."""
+    offline = [node for node in mom.vnodes.values() if OFFLINE in moms.flags(node)]
+    notes = [moms.note(node) for node in offline]
+    reason = next((note for note in notes if not note.startswith(mom.hold)), "".join(notes[:1]))
+    is_closed = bool(offline) and (len(offline) == len(mom.vnodes) or not reason.startswith(mom.hold))
+    unfit = "is the server's own node" if is_server else "is down" if mom.is_away and not offline else ""
+    has_jobs = any(node.get("jobs") or node.get("maintenance_jobs") for node in mom.vnodes.values())
+    # OpenPBS's scheduler resumes no job on an offline node.
+    stalls = flavor == OPENPBS and any(job.is_suspended for job in jobs)
+    return Node(is_closed, reason, progress, unfit, has_jobs or bool(jobs), tuple(jobs), stalls)
+
+
 class Pbs(Scheduler):
     def __init__(self, request: Json) -> None:
         self._client, self._campaign = connect(request["client"]), request["campaign"]
@@ -75,18 +88,7 @@ class Pbs(Scheduler):
         return {name: self._node(mom, jobs.get(name, [])) for name, mom in self._moms.items()}
 
     def _node(self, mom: Mom, jobs: List[Job]) -> Node:
-        """Where an operator has closed some of a host's vnodes, the whole host is theirs."""
-        offline = [node for node in mom.vnodes.values() if OFFLINE in moms.flags(node)]
-        notes = [moms.note(node) for node in offline]
-        reason = next((note for note in notes if not note.startswith(mom.hold)), "".join(notes[:1]))
-        is_closed = bool(offline) and (len(offline) == len(mom.vnodes) or not reason.startswith(mom.hold))
-        is_own = mom.name in self._own
-        unfit = "is the server's own node" if is_own else "is down" if mom.is_away and not offline else ""
-        has_jobs = any(node.get("jobs") or node.get("maintenance_jobs") for node in mom.vnodes.values())
-        progress = self._kept["progress"].get(mom.name, "")
-        # OpenPBS's scheduler resumes no job on an offline node.
-        stalls = self._client.flavor == OPENPBS and any(job.is_suspended for job in jobs)
-        return Node(is_closed, reason, progress, unfit, has_jobs or bool(jobs), tuple(jobs), stalls)
+        return node_of(mom, jobs, self._client.flavor, self._kept["progress"].get(mom.name, ""), mom.name in self._own)
 
     def names(self) -> Dict[str, List[str]]:
         return {name: [next(iter(mom.vnodes.values())).get("Mom", name)] for name, mom in self._moms.items()}
@@ -153,6 +155,6 @@ class Pbs(Scheduler):
         )
         self._kept["scheduling"] = None
         self._save()
-        good = {each.node for each in tried if each.result in (trial.RAN, trial.FORCED)}
+        good = {each.node for each in tried if each.has_run}
         said = {each.node: "the test job" + str(each).partition("trial job")[2] for each in tried}
         return {name: failures.get(name) or said.get(name, "no test job ran") for name in names if name not in good}

@@ -84,6 +84,14 @@ def is_shut_out(flavor: str, outcome: Outcome) -> bool:
     return outcome.is_bad and bool(_admission(flavor, outcome) or re.search(UNREACHED, outcome.words))
 
 
+def is_blamed(before: Optional[Outcome], after: Outcome) -> bool:
+    """Whether the change has stopped the job, and not a rule of the site's. ``before`` is None if none was tried."""
+    is_filtered = "administratively rejected" in after.words or after.result == trial.FAILED
+    if before is None:
+        return after.is_bad and is_filtered
+    return after.is_bad and (not before.is_bad or (is_filtered and before.words != after.words))
+
+
 def plan(params: Params, findings: Findings) -> Plan:
     planned = Plan()
     client = service.find(params, planned, findings)
@@ -133,10 +141,7 @@ def _plan_trial(planned: Plan, client: Client, trying: trial.Settings, findings:
 
     def prove() -> None:
         for each in attempt(client, trying):
-            earlier: Optional[Outcome] = next(iter(before), None)
-            is_filtered = "administratively rejected" in each.words or each.result == trial.FAILED
-            is_new = not earlier or not earlier.is_bad or (is_filtered and earlier.words != each.words)
-            if is_shut_out(client.flavor, each) or (each.is_bad and is_new and (earlier or is_filtered)):
+            if is_shut_out(client.flavor, each) or is_blamed(next(iter(before), None), each):
                 raise HpcError(str(each))
             if each.is_bad:
                 findings.warn("", f"{each}. That is the site's own rule; see pbs_trial_user and pbs_trial_options")

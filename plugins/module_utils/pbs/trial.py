@@ -55,9 +55,13 @@ class Outcome(NamedTuple):
         return self.result in (FAILED, TURNED_AWAY)
 
     @property
+    def has_run(self) -> bool:
+        return self.result in (RAN, FORCED)
+
+    @property
     def has_started(self) -> bool:
         """Whether it got past the prologue and the hooks, even if its output was then lost."""
-        return self.result in (RAN, FORCED) or self.words.startswith(_NO_OUTPUT)
+        return self.has_run or self.words.startswith(_NO_OUTPUT)
 
     def __str__(self) -> str:
         said = {
@@ -119,7 +123,7 @@ def blamed(before: Sequence[Outcome], after: Sequence[Outcome], changed: Sequenc
             return any(each.result != TURNED_AWAY for each in earlier)
         if any(each.result == FAILED for each in earlier):
             got_further = not outcome.has_started and any(each.has_started for each in earlier)
-            return got_further or any(each.result in (RAN, FORCED) for each in earlier)
+            return got_further or any(each.has_run for each in earlier)
         return any(each.result != TURNED_AWAY for each in earlier) or outcome.node.partition("+")[0] in changed
 
     return [each for each in after if each.is_bad and is_blamed(each)]
@@ -271,11 +275,7 @@ class Trial:
                     job.node, FORCED if job.is_forced else RAN, self.user, job.words if job.is_forced else ""
                 )
             time.sleep(POLL_SECONDS)
-        lines = " ".join(line for line in logs.since(log, start) if line.startswith(f"Job;{job.id}"))
-        status = re.findall(r"Exit_status=(-?[0-9]+)", lines)[-1:]
-        words = _NO_OUTPUT if status in ([], ["0"]) else f"it ended with the status {status[0]}"
-        words += _STATUS.get("".join(status), "") + "".join(f"; {line}" for line in said.strip().splitlines()[-3:])
-        return Outcome(job.node, FAILED, self.user, words)
+        return Outcome(job.node, FAILED, self.user, why_failed(job.id, logs.since(log, start), said))
 
     def _delete(self, ids: Sequence[str]) -> None:
         """Torque keeps a job that is over, which blocks its queue's deletion, unless a manager purges it."""
@@ -286,6 +286,14 @@ class Trial:
 
 _NO_OUTPUT = "its output did not come back. The user needs a home on the node, and usecp or ssh keys"
 _STATUS = {"-1": ", before its script began", "-2": ", as a prologue that exits 1 ends a job"}
+
+
+def why_failed(job: str, log: Sequence[str], output: str) -> str:
+    """For a job that has ended without its last words. ``log`` is the server's."""
+    lines = " ".join(line for line in log if line.startswith(f"Job;{job}"))
+    status = re.findall(r"Exit_status=(-?[0-9]+)", lines)[-1:]
+    words = _NO_OUTPUT if status in ([], ["0"]) else f"it ended with the status {status[0]}"
+    return words + _STATUS.get("".join(status), "") + "".join(f"; {line}" for line in output.strip().splitlines()[-3:])
 
 
 def _why_stuck(job: Attributes) -> str:

@@ -155,7 +155,7 @@ def _places(client: Client, request: Json) -> List[str]:
 def _across(client: Client, request: Json, tried: Sequence[Outcome]) -> List[Outcome]:
     """A job on two hosts. Torque's MoMs turn a new one away until the server has told them of it."""
     known = _moms(client)
-    ran = [each.node for each in tried if each.result in (trial.RAN, trial.FORCED)]
+    ran = [each.node for each in tried if each.has_run]
     for new in (name for name in ran if name in request["new"]):
         queue = known[new].kind[0]
         for other in (name for name in [*ran, *known] if name != new and known[name].kind[0] == queue):
