@@ -18,5 +18,5 @@
         stage: "{{ __batchyard_stage }}"
         roles: ["{{ __batchyard_role }}"]
 
-    - name: Decide on the answers
+    - name: Check the answers
       ansible.builtin.import_tasks: tasks/settle.yml

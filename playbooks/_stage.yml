@@ -15,5 +15,5 @@
         stage: "{{ __batchyard_stage }}"
         drift: "{{ __batchyard_drift | default(false) }}"
 
-    - name: Decide on the answers
+    - name: Check the answers
       ansible.builtin.import_tasks: tasks/settle.yml

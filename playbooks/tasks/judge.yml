@@ -1,5 +1,5 @@
 ---
-- name: Decide on the answers, and ask the scheduler where that is due  # noqa: run-once[task]
+- name: Check the answers, and ask the scheduler where that is due  # noqa: run-once[task]
   batchyard.hpc.cluster_settle:
     stage: "{{ __batchyard_stage }}"
     asker: "{{ item }}"

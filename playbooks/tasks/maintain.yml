@@ -21,5 +21,5 @@
         stage: "{{ __batchyard_stage }}"
         roles: [maintenance]
 
-- name: Decide on the answers
+- name: Check the answers
   ansible.builtin.import_tasks: judge.yml

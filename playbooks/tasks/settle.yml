@@ -1,5 +1,5 @@
 ---
-- name: Decide on the answers
+- name: Check the answers
   ansible.builtin.import_tasks: judge.yml
 
 - name: Leave the stage once no batch is due

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Judges the roles' variables for many hosts, on the controller."""
+"""Checks the roles' variables for many hosts, on the control node."""
 
 from typing import Any, Dict, Optional
 

@@ -76,6 +76,6 @@ options:
     PART = r"""
 options:
   part_of:
-    description: (internal) The run of the C(pbsserver) role that has judged this call, and that may have to undo it.
+    description: (internal) The run of the C(pbsserver) role that has checked this call, and that may have to undo it.
     type: str
 """

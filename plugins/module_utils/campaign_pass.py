@@ -72,7 +72,7 @@ class Pass:
         self._hosts = {name: host for host, name in reversed(list(found.items())) if name}
         self._names = {host: name for name, host in self._hosts.items()}
         self._unknown = [host for host, name in found.items() if not name]
-        #: For each host that this run passes over, why.
+        #: For each host that this run skips, why.
         self._skipped: Dict[str, str] = dict(request["skipped"])
         self._lost: Dict[str, str] = {}
         self._warnings: Dict[str, str] = {}

@@ -54,7 +54,7 @@ class Point:
         entry = files.read(_path(name))
         if entry is None:
             return None
-        # Of one that is damaged, or from a later release, we know only that a proof is owed.
+        # Of one that is damaged, or from a later release, we know only that a proof is pending.
         with contextlib.suppress(ValueError, KeyError, TypeError):
             stored = json.loads(entry.content)
             if stored["format"] == FORMAT:

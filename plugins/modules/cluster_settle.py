@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: cluster_settle
-short_description: (internal) Judge one batch of a change to a cluster, and ask the scheduler what is due
+short_description: (internal) Check one batch of a change to a cluster, and ask the scheduler what is due
 version_added: 1.1.0
 description:
   - A task of the playbooks C(site), C(slurm), C(pbs) and C(drift), and of no use without their other plays.
@@ -26,7 +26,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Judge the survey
+- name: Check the survey
   batchyard.hpc.cluster_settle:
     stage: survey
     asker: head

@@ -12,7 +12,7 @@ author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:
   json:
-    description: A file on the controller to write RV(report) to. It is written in check mode too.
+    description: A file on the control node to write RV(report) to. It is written in check mode too.
     type: path
 """
 

@@ -6,7 +6,7 @@ module: pbs_mom
 short_description: Keep a Torque or OpenPBS MoM running on its server and its config
 version_added: 1.1.0
 description:
-  - Changes the declared lines of C(mom_priv/config), and leaves the others. OpenPBS's C(pbs_mom) judges the file first.
+  - Changes the declared lines of C(mom_priv/config), and leaves the others. OpenPBS's C(pbs_mom) checks the file first.
   - The MoM gets a HUP where that is enough. If it then ends, or its log objects to a new line, the change is undone.
   - A MoM that has jobs is never restarted, as they would lose their exit status. It is left as RV(pending).
 author: The batchyard.hpc maintainers (@batchyard)

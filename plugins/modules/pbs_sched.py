@@ -38,7 +38,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Share fairly, and heed GPUs
+- name: Share fairly, and schedule GPUs
   batchyard.hpc.pbs_sched:
     attributes: {preempt_order: R}
     config:

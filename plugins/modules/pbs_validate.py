@@ -8,7 +8,7 @@ version_added: 1.0.0
 description:
   - The C(pbsserver) role calls this before its first change. It reports the faults of all its variables together,
     including those that no single module can see, such as a default queue that the same run would delete.
-  - If the server answers, the declaration is held against it. Otherwise it is held against an empty server.
+  - If the server answers, the declaration is compared with it, and otherwise with an empty server.
 author: The batchyard.hpc maintainers (@batchyard)
 extends_documentation_fragment: batchyard.hpc.change.info
 options:

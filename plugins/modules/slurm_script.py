@@ -31,7 +31,7 @@ options:
     type: str
   src:
     description:
-      - Sources on the controller; directories for a pattern, and otherwise files. A string is a list of one.
+      - Sources on the control node; directories for a pattern, and otherwise files. A string is a list of one.
       - A relative one is sought where Ansible seeks files, and then beside the inventory.
       - Sources are never templated. Files encrypted with Ansible Vault are decrypted, and left out of the diff.
       - Dot files, READMEs, backups, subdirectories and names that the pattern does not match are skipped.
@@ -199,7 +199,7 @@ retired:
   type: list
   elements: str
 skipped_files:
-  description: What the sources hold that was not installed, as paths on the controller.
+  description: What the sources hold that was not installed, as paths on the control node.
   returned: success
   type: list
   elements: str
@@ -218,7 +218,7 @@ canary:
   type: str
 node:
   description: This node before the change.
-  returned: with O(probe) or O(canary), when what jobs run changes, or an interrupted canary is still owed
+  returned: with O(probe) or O(canary), when what jobs run changes, or an interrupted canary is still pending
   type: dict
   contains:
     name:

@@ -7,7 +7,7 @@ short_description: Manage a systemd drop-in that systemd has checked first
 version_added: 1.0.0
 description:
   - Writes C(/etc/systemd/system/UNIT.d/NAME.conf), mode 0444 in a directory of mode 0555, both owned by root.
-  - The host's own systemd judges a staged copy first, in check mode too. A line that it would drop, or a unit that
+  - The host's own systemd checks a staged copy first, in check mode too. A line that it would drop, or a unit that
     would not load, is refused. Deprecations, faults in other drop-ins and later drop-ins that override this one warn.
   - Reloads systemd when the file changes, and also when the file is there but was never loaded.
   - A unit that is masked or not installed yet, or a host whose systemd is not running, gets the file and a warning.

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What a faulty hook or prologue does to a cluster, and taking it back does not mend: closed nodes and held jobs."""
+"""What a faulty hook or prologue does to a cluster, and taking it back does not fix: closed nodes and held jobs."""
 
 import re
 import time

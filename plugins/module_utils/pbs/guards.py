@@ -195,7 +195,7 @@ class _Guard:
         for name in target.foreign(self.schema, queue_type, [name for name in change.writes if name in after]):
             self.findings.fault(self.place(change, name), f"a queue of the type {queue_type.lower()} has no {name}")
         if change.writes.get("queue_type") == ROUTE and any(name.startswith("resources_assigned.") for name in after):
-            message = f"{change.label} has run jobs, so it cannot become a route queue; delete it, then create it anew"
+            message = f"{change.label} has run jobs, so it cannot become a route queue; delete it, then create it again"
             self.findings.fault(self.place(change, "queue_type"), message)
         needed = "route_destinations" if after.get("queue_type") == ROUTE else "queue_type"
         if after.get("enabled") == "True" and needed not in after:

@@ -113,7 +113,7 @@ def declare(config: Any, resources: Any, flavor: str, findings: Findings) -> Wan
 
 
 def _unknown(key: str, flavor: str, place: str, findings: Findings) -> Form:
-    """A name like none that we know may be another version's. The MoM then judges it."""
+    """A name like none that we know may be another version's. The MoM then checks it."""
     hint = suggestion(key[1:], (each[1:] for each in FORMS[flavor]))
     owners = [TITLES[other] for other, forms in FORMS.items() if key in forms]
     if owners or hint or not re.fullmatch(r"\$\w+", key):
@@ -121,7 +121,7 @@ def _unknown(key: str, flavor: str, place: str, findings: Findings) -> Form:
             place, f"{TITLES[flavor]}'s MoM has no such setting" + (f"; only {owners[0]}'s has" if owners else hint)
         )
     else:
-        findings.warn(place, f"is not known as a setting of {TITLES[flavor]}'s MoM, which will judge it")
+        findings.warn(place, f"is not known as a setting of {TITLES[flavor]}'s MoM, which will check it")
     return LINES
 
 
@@ -133,7 +133,7 @@ def _lines(key: str, given: Any, form: Form, flavor: str, place: str, findings: 
     texts = [str(each).lower() if isinstance(each, bool) else clean_text(str(each)) for each in items]
     values = [line.strip() for text in texts for line in text.splitlines() if line.strip()]
     if len(values) > 1 and not form.repeats:
-        findings.fault(place, "expected one value, as the MoM heeds only the last")
+        findings.fault(place, "expected one value, as the MoM uses only the last")
     for number, value in enumerate(values):
         if form == FLAG and any(datatypes.satisfies(BOOLEAN, value, each) for each in ("True", "False")):
             value = values[number] = datatypes.canonical(BOOLEAN, value).lower()  # noqa: PLW2901

@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The one file that runs pbs_mom: finding it, and having OpenPBS's judge a config that is not in place yet."""
+"""The one file that runs pbs_mom: finding it, and having OpenPBS's check a config that is not in place yet."""
 
 import contextlib
 import os

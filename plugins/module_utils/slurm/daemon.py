@@ -98,7 +98,7 @@ def announce(plan: Plan, name: str, restarted: bool) -> None:
 
 
 def report_stale(plan: Plan, place: str, phrase: str, cure: str, findings: Findings) -> None:
-    """Tell of drift that this run does not mend. It is no change, or every run would have one."""
+    """Tell of drift that this run does not fix. It is no change, or every run would have one."""
     plan.facts["stale"].append(phrase)
     findings.warn(place, f"{phrase}; {cure}")
 

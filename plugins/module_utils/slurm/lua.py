@@ -20,7 +20,7 @@ def library(plugin: str) -> Optional[Any]:
 
 def syntax_error(lua: Any, source: str) -> str:
     """Lua's words, led by the line's number, or nothing."""
-    # As when Lua reads a file, a first line such as #!/usr/bin/lua is passed over.
+    # As when Lua reads a file, a first line such as #!/usr/bin/lua is skipped.
     code = re.sub(r"\A#.*", "", source).encode("utf-8", "surrogateescape")
     lua.luaL_newstate.restype = ctypes.c_void_p
     lua.lua_tolstring.restype = ctypes.c_char_p

@@ -16,7 +16,7 @@ from .yaml_text import Writer, comment
 TITLES = {
     "unread": "Not read, and so given the variables of all",
     "differences": "Hosts differ, and so have host_vars",
-    "notes": "Left out, or to be seen to",
+    "notes": "Left out, or to check by hand",
     "refused": "Refused",
 }
 MOST_ROWS = 200

@@ -13,7 +13,7 @@ Nodes = Dict[str, Node]
 #: For each state in which a node takes no job, what a note says of it.
 NO_JOB = {
     "no_slurmd": "slurmd does not run there",
-    "no_controller": "no controller answers, so a later run owes that job",
+    "no_controller": "no controller answers, so that job is pending until a later run",
     "unavailable": "they are drained, down or in no partition that is up",
     "unknown": "Slurm's commands fail there",
 }
@@ -21,7 +21,7 @@ WITHOUT = "slurmd_canary=false to go without"
 
 
 class Choice(NamedTuple):
-    #: Run with ``canary``. One that no controller answers returns ``skipped``, and keeps the job as owed.
+    #: Run with ``canary``. One that no controller answers returns ``skipped``, and keeps the job pending.
     canaries: List[str]
     #: The other hosts whose scripts change.
     others: List[str]
@@ -58,7 +58,7 @@ def _choose_one(nodes: Nodes, on_busy: bool, choice: Choice) -> None:
         choice.faults.append(
             f"The scripts of {hostlist.compress(mute)} change, and slurmd runs there, but Slurm's commands fail, so no"
             f" job can try them. On {min(mute)}: {mute[min(mute)]['detail']}. No script was changed."
-            f" Mend that, or set {WITHOUT}"
+            f" Fix that, or set {WITHOUT}"
         )
     elif not best:
         choice.canaries.extend(list(_in_state(in_reach, "no_controller"))[:1])

@@ -73,7 +73,7 @@ def listed_hosts(lines: List[Line]) -> Dict[str, Set[str]]:
 
 
 def misspelt_groups(groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
-    """Hosts that the playbooks pass over."""
+    """Hosts that the playbooks skip."""
     empty = [name for name in GROUPS if not groups.get(name)]
     served = {host for name in GROUPS for host in groups.get(name, ())}
     for name, hosts in groups.items():
@@ -86,7 +86,7 @@ def misspelt_groups(groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
 
 
 def misspelt_files(directory: Path, groups: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
-    """Files in an inventory's group_vars that Ansible passes over, and that were meant for one of our groups."""
+    """Files in an inventory's group_vars that Ansible skips, and that were meant for one of our groups."""
     filled = [name for name in GROUPS if groups.get(name)]
     for path in sorted(directory.glob("group_vars/[!.]*")):
         name = path.name.partition(".")[0]

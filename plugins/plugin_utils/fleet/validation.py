@@ -1,6 +1,6 @@
 # Copyright (c) The batchyard.hpc maintainers
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Judging the variables of many hosts, and saying each finding once."""
+"""Checking the variables of many hosts, and saying each finding once."""
 
 import fnmatch
 import json
@@ -21,7 +21,7 @@ from .messages import counted, fold
 from .roles import Loaded
 from .templating import Renderer, Value, Variables
 
-FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not judged"
+FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not checked"
 #: The playbooks' own variables that a site keeps in its inventory.
 PLAYBOOK_VARIABLES: Dict[str, Dict[str, Any]] = {
     "amd_gpu_batches": {"type": "raw"},
@@ -62,7 +62,7 @@ class Validation:
         self.verdicts: Dict[Verdict, Set[str]] = {}
 
     def add_host(self, host: str, variables: Variables, directories: Sequence[str]) -> None:
-        """``variables`` are not templated yet. A host that gets no role is passed over."""
+        """``variables`` are not templated yet. A host that gets no role is skipped."""
         own = [role for role in self._roles if set(role.row.groups) & set(variables["group_names"])]
         if not own:
             return
@@ -91,14 +91,14 @@ class Validation:
 
     def summary(self) -> str:
         faults, warnings = counted(self.count(FAULT), "fault"), counted(self.count(WARNING), "warning")
-        return f"{counted(len(self.hosts), 'host')}: {faults}, {warnings}, {self.count(NOT_JUDGED)} not judged."
+        return f"{counted(len(self.hosts), 'host')}: {faults}, {warnings}, {self.count(NOT_JUDGED)} not checked."
 
     def lines(self) -> List[str]:
         sections: Dict[str, List[str]] = {FAULT: [], WARNING: [], NOT_JUDGED: []}
         for (kind, finding), hosts in self.verdicts.items():
             where = f"{finding.place} on {fold(hosts)}" if hosts else finding.place
             sections[kind].append(f"{where}: {' '.join(finding.message.splitlines())}")
-        sections["Only a host can judge"] = [f"{role}: {what}" for role, what in self._left_to_hosts.items()]
+        sections["Only a host can check"] = [f"{role}: {what}" for role, what in self._left_to_hosts.items()]
         return [line for title, rows in sections.items() if rows for line in (f"{title}:", *(f"  {r}" for r in rows))]
 
     def _gets_munge(self, variables: Variables) -> bool:

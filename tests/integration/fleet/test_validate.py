@@ -164,8 +164,8 @@ def mistaken(tmp_path_factory):
 def test_the_example_validates_with_blank_survey_answers(inventory):
     answers = {"validate_pbs_flavor": "", "validate_fail_on_warnings": "true", "validate_ignore_variables": None}
     run = inventory.validate(variables=answers)
-    assert "5 hosts: 0 faults, 0 warnings, 0 not judged." in run.output
-    assert "Only a host can judge:\n  slurmctld: " in run.output
+    assert "5 hosts: 0 faults, 0 warnings, 0 not checked." in run.output
+    assert "Only a host can check:\n  slurmctld: " in run.output
     assert run.output.count("ok: [") == 1
 
 
@@ -220,7 +220,7 @@ def test_a_list_built_from_hostvars_is_rendered_once(inventory, tmp_path, templa
     inventory.write("host_vars/n1.yml", json.dumps({"slurm_node": {"NodeName": counted}}))
     inventory.write("host_vars/n2.yml", "slurm_node: {NodeName: n2}")
     inventory.write("group_vars/slurmd.yml", f'slurm_nodes: "{template}"')
-    assert "0 faults, 0 warnings, 0 not judged" in inventory.validate("--limit=slurmd").output
+    assert "0 faults, 0 warnings, 0 not checked" in inventory.validate("--limit=slurmd").output
     assert (tmp_path / "calls").read_text() == "\n"
 
 
@@ -247,7 +247,7 @@ def test_a_shared_list_that_needs_facts_is_not_judged_on_the_nodes(inventory):
     shared = inventory.directory / "group_vars/all.yml"
     nodes = "{{ groups.slurmd | map('extract', hostvars, 'slurm_node') | list }}"
     shared.write_text(json.dumps({**yaml.safe_load(shared.read_text()), "slurm_nodes": nodes}))
-    rows = section(inventory.validate(fails=None), "Not judged")
+    rows = section(inventory.validate(fails=None), "Not checked")
     assert [(place, "n[1-2]" in hosts) for place, hosts, _ in rows] == [("slurm_nodes", True)]
 
 
@@ -269,7 +269,7 @@ slurmd_manage_scripts: false"""
     )
     run = inventory.validate("--limit=slurmd", fails=True)
     assert [row[:2] for row in section(run, "Faults")] == [("slurm_partitions[0]", "n1")]
-    assert {row[:2] for row in section(run, "Not judged")} == {
+    assert {row[:2] for row in section(run, "Not checked")} == {
         ("munge_key", "n1"),
         ("slurm_config.AccountingStoragePass", "n1"),
         ("slurm_nodes[0].CPUs", "n1"),

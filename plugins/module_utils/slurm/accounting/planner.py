@@ -131,7 +131,7 @@ def _guard(database: Database, wanted: Objects, declared: Declaration, findings:
     if outlook.may_strand_jobs():
         outlook.check_jobs(live.jobs())
         if not live.settings() and not database.silence:
-            findings.warn("", "slurmctld does not answer, so no waiting job was held against this change")
+            findings.warn("", "slurmctld does not answer, so this change was not checked against waiting jobs")
     if live.starts_enforcing():
         outlook.check_first_enforcement(live.jobs())
     if access.uses_slurmdbd(declared.site):

@@ -92,7 +92,7 @@ def hold(request: Json) -> Json:
 
 
 def prove(request: Json) -> Json:
-    """``problems`` pair a node, or nothing, with what the change has done to it. No undo would mend the ``losses``."""
+    """``problems`` pair a node, or nothing, with what the change has done to it. No undo would fix the ``losses``."""
     conf, controller = request["conf"], Controller(request["conf"])
     try:
         cluster, found, were_down = _settle(request)

@@ -120,7 +120,7 @@ def _with_access(
 
 
 def _lines(file: table.File, whole: str, place: str, findings: Findings) -> List[Line]:
-    """Those of a file that has a check. With an Include they are not all, and only a host can judge them."""
+    """Those of a file that has a check. With an Include they are not all, and only a host can check them."""
     lines = text.parse(whole, place, findings) if file.check else []
     if text.values(lines, "include"):
         return []

@@ -58,7 +58,7 @@ def check(site: Declaration, findings: Findings) -> None:
 
 
 def of_daemons(lines: List[Line], cgroup: List[Line], version: Optional[keys.Version]) -> Iterator[Finding]:
-    """With no version, only what holds for all of them. An Include that is left in the lines may mend anything."""
+    """With no version, only what holds for all of them. An Include that is left in the lines may fix anything."""
     if setting(lines, "include"):
         return
     last = {line.key: line for line in (*cgroup, *lines)}

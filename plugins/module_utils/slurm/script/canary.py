@@ -38,7 +38,7 @@ def wait_seconds(params: Mapping[str, Any]) -> int:
 def still_held(node: Candidate) -> str:
     return (
         f"{node.name} takes no job, as an interrupted run left scripts there that no job has passed. Run with a canary"
-        f" and sound scripts, or end the hold with: scontrol delete reservation={holding.name(node)}"
+        f" and working scripts, or end the hold with: scontrol delete reservation={holding.name(node)}"
     )
 
 
@@ -186,7 +186,7 @@ class Canary:
         if self._node.is_drained and not node.is_drained:
             programs.update_nodes(node.name, "drain", self._node.reason, node.conf)
         elif node.is_drained_by_scripts and self._was_untried:
-            raise HpcError("an interrupted run left scripts here that no job has passed; run again with sound ones")
+            raise HpcError("an interrupted run left scripts here that no job has passed; run again with working ones")
         elif node.is_drained_by_scripts:
             self._lift_drain()
 

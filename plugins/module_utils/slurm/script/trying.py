@@ -40,7 +40,7 @@ def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: F
 
 
 def _plan_without(planned: Plan, changing: bool, probe: bool, findings: Findings) -> None:
-    """A job is owed, and this run has no canary."""
+    """A job is pending, and this run has no canary."""
     if changing:
         # The untried scripts give way to ones that another node has tried, or that nobody wants tried.
         planned.final.append(Step("release the node", holding.release_left))

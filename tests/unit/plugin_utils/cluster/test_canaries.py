@@ -45,7 +45,7 @@ def test_each_reason_for_no_job_is_noted_and_one_node_keeps_what_is_owed():
     assert choice[:3] == (["n3"], ["n1", "n2", "n4"], [])
     assert [note.partition("scripts of ")[2] for note in choice.notes] == [
         "n1: slurmd does not run there",
-        "n[3-4]: no controller answers, so a later run owes that job",
+        "n[3-4]: no controller answers, so that job is pending until a later run",
         "n2: they are drained, down or in no partition that is up",
     ]
 
