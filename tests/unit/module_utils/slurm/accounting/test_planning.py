@@ -127,3 +127,11 @@ def test_an_export_is_as_short_as_it_can_be():
         "users": {"ana": {"DefaultAccount": "b"}},
     }
     assert export.options(state(**options)) == options
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_qos_does_not_go_while_it_has_jobs(waits):
+    options = {"state": state(qos=["x"], accounts=TREE), "qos": {"x": {"state": "absent"}}}
+    assert plan(jobs=[Job("1", "ana", "low", ["main"], "normal", waits)], **options).faults == []
+    [fault] = plan(jobs=[Job("2", "ana", "low", ["main"], "x", waits)], **options).faults
+    assert "x would go, but has jobs (job 2)" in fault
