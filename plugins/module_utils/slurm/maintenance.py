@@ -25,7 +25,7 @@ HOLD_SECONDS = 365 * 86400
 KEPT_WORDS = 8
 TESTS_AT_ONCE = 16
 #: With these, Slurm closes a node whose slurmd has only just come back.
-RETURNING = re.compile(r"Node unexpectedly rebooted|Not responding")
+RETURNING = re.compile(r"Node unexpectedly rebooted|Not responding$")
 _WORD = re.compile(rf"{PREFIX}\S+")
 
 

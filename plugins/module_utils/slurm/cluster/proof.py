@@ -20,10 +20,16 @@ SETTLE_SECONDS = 40
 GRACE_SECONDS = 8
 POLL_SECONDS = 0.5
 #: Slurm's reasons for a node that registered with settings other than the controller's.
-REGISTRATION = re.compile(r"Low (RealMemory|CPUs|TmpDisk|socket)|gres/|Reported |CoreSpec|Invalid|.*count (too|rep)")
+#: Only the words tell Slurm's reasons from an operator's, so they are as in its source, from 20.11 to 26.05.
+REGISTRATION = re.compile(
+    r"Low (RealMemory|CPUs|TmpDisk|socket\*core\*thread count)($|,| \(reported| : )|CoreSpec differ"
+    r"|Reported active features \(|RestrictedCoresPerGPU[:=]|Could not unpack gres data|Failed to set topology '"
+    r"|gres/\S+ (count (too low|reported lower|changed and jobs)|type (\(.*\) reported|changed and jobs)|GRES )"
+)
 #: Those of its reasons for a node that has failed a job, or fallen silent, which a setting can cause.
 FAILURE = re.compile(
-    r"(Prolog|Epilog)[ /]|Not responding|batch job complete|SlurmdSpoolDir|Duplicate jobid|.ob env setup"
+    r"((Prolog|Epilog|Job env setup) error|Prolog/Epilog failure|Not responding|batch job complete failure"
+    r"|SlurmdSpoolDir is full|Duplicate jobid)($| : )"
 )
 #: During any run, operators and health checks may close so many nodes, or this share of them, for reasons of their own.
 FEW, SHARE = 2, 0.1
@@ -169,7 +175,7 @@ def _settle(request: Json) -> Tuple[Cluster, Dict[str, str], Set[str]]:
 
 def _passing(request: Json) -> "re.Pattern[str]":
     """A node that fell silent while the daemons were on different settings, and after an undo any that Slurm closed."""
-    return FAILURE if request["undone"] else re.compile("Not responding")
+    return FAILURE if request["undone"] else re.compile("Not responding$")
 
 
 def _is_there(node: Optional[NodeState]) -> bool:

@@ -22,12 +22,25 @@ def prepare(slurm):
 
 
 @pytest.mark.parametrize("undone", [False, True])
-def test_a_node_that_an_operator_drains_during_a_change_stays_drained(slurm, undone):
+@pytest.mark.parametrize(
+    ("operators", "slurms"),
+    [
+        ("new fan", "Low RealMemory"),
+        ("ECC error count too high", "gres/gpu count reported lower than configured (0 < 1)"),
+        ("Reported by user: bad disk", "Low socket*core*thread count, Low CPUs"),
+        ("Invalid BIOS setting", "Low RealMemory (reported:900 < 100.00% of configured:1000)"),
+        ("gres/gpu 2 is faulty", "gres/gpu:a100 count too low (1 < 2)"),
+        ("Not responding to IPMI", "Not responding"),
+        ("Epilog rewrite, keep closed", "Low TmpDisk"),
+        ("Low RealMemory since Monday", "CoreSpec differ"),
+    ],
+)
+def test_a_node_that_an_operator_drains_during_a_change_stays_drained(slurm, undone, operators, slurms):
     request = prepare(slurm)
-    slurm.update("n1", "drain", "new fan")
-    slurm.update("n2", "drain", "Low RealMemory")
+    slurm.update("n1", "drain", operators)
+    slurm.update("n2", "drain", slurms)
     answer = proof.prove({**request, "undone": undone})
-    assert (slurm.closed(), answer["problems"]) == ({"n1": "new fan"}, [])
+    assert (slurm.closed(), answer["problems"]) == ({"n1": operators}, [])
 
 
 def test_a_down_node_is_left_as_it_was_found_unless_an_operator_has_drained_it_meanwhile(slurm):
