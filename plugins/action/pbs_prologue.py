@@ -5,11 +5,10 @@
 from typing import Sequence
 
 from ..module_utils.errors import Findings
-from ..plugin_utils import file_sources, pbs_sources
-from ..plugin_utils.script_sources import SourceReader
+from ..plugin_utils import pbs_sources, script_sources
 
 
-class ActionModule(file_sources.Action):
+class ActionModule(script_sources.Action):
     def fill(self, directories: Sequence[str], findings: Findings) -> pbs_sources.Options:
-        given, reader = dict(self._task.args), SourceReader(self._loader, directories, findings)
+        given, reader = dict(self._task.args), script_sources.SourceReader(self._loader, directories, findings)
         return pbs_sources.of_scripts(given, reader)

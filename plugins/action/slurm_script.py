@@ -5,10 +5,10 @@
 from typing import Any, Dict, Sequence
 
 from ..module_utils.errors import Findings
-from ..plugin_utils import file_sources, script_sources
+from ..plugin_utils import script_sources
 
 
-class ActionModule(file_sources.Action):
+class ActionModule(script_sources.Action):
     def fill(self, directories: Sequence[str], findings: Findings) -> Dict[str, Any]:
         sets = script_sources.declare(self._task.args, self._loader, directories, findings)
         return {} if findings.faults else script_sources.for_module(self._task.args, sets)

@@ -3,12 +3,10 @@
 """Reading the ``src`` of Slurm's files on the control node, so that one call to the host carries them all."""
 
 import os
-from typing import Any, Dict, Mapping, Optional, Sequence
+from typing import Any, Dict, Mapping, Sequence
 
 from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
 
-from ..module_utils import roles
 from ..module_utils.errors import Findings
 from ..module_utils.slurm.conf.beside import MAX_BYTES
 from . import script_sources
@@ -43,16 +41,6 @@ def _read(source: str, loader: Any, directories: Sequence[str]) -> Dict[str, Any
         raise ValueError(f"{path} is not text in UTF-8; save it as that") from None
 
 
-class Action(ActionBase):
-    """Runs the task's module with its options filled in."""
-
-    _supports_async = True
-
+class Action(script_sources.Action):
     def fill(self, directories: Sequence[str], findings: Findings) -> Dict[str, Any]:
         return filled(self._task.args, self._loader, directories, findings)
-
-    def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
-        super().run(tmp, task_vars)
-        findings = Findings(names=roles.variable_names(self._task.args))
-        directories = script_sources.search_directories(self._loader, self._task.get_search_path(), task_vars or {})
-        return script_sources.send(self, self.fill(directories, findings), findings, task_vars)

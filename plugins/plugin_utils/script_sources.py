@@ -3,11 +3,13 @@
 """Reading slurm_script's sources on the control node."""
 
 import os
+from abc import abstractmethod
 from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
 
-from ..module_utils import entry, scripts
+from ..module_utils import entry, roles, scripts
 from ..module_utils.errors import Findings, Refused
 from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
@@ -143,19 +145,30 @@ def in_utf8(action: Any) -> None:
     action._task.environment = [*(given if isinstance(given, list) else [given]), {"LC_ALL": "C.UTF-8"}]
 
 
-def send(action: Any, arguments: Dict[str, Any], findings: Findings, task_vars: Any) -> Dict[str, Any]:
-    """End an action plugin that has read sources: fail with their faults, or run its module."""
-    try:
-        findings.refuse_if_faulty()
-    except Refused as error:
-        return {"failed": True, **entry.failure(error)}
-    in_utf8(action)
-    in_background = bool(action._task.async_val)
-    try:
-        return dict(action._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
-    finally:
-        if not in_background:
-            action._remove_tmp_path(action._connection._shell.tmpdir)
+class Action(ActionBase):
+    """Fails with the faults of its sources, or runs the task's module with them filled in."""
+
+    _supports_async = True
+
+    @abstractmethod
+    def fill(self, directories: Sequence[str], findings: Findings) -> Dict[str, Any]:
+        """The module's options."""
+
+    def run(self, tmp: Optional[str] = None, task_vars: Optional[Dict[str, Any]] = None) -> Dict[str, Any]:
+        super().run(tmp, task_vars)
+        findings = Findings(names=roles.variable_names(self._task.args))
+        arguments = self.fill(search_directories(self._loader, self._task.get_search_path(), task_vars or {}), findings)
+        try:
+            findings.refuse_if_faulty()
+        except Refused as error:
+            return {"failed": True, **entry.failure(error)}
+        in_utf8(self)
+        in_background = bool(self._task.async_val)
+        try:
+            return dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
+        finally:
+            if not in_background:
+                self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
 
 
 def _without_text(options: Mapping[str, Any]) -> Dict[str, Any]:

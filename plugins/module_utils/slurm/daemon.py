@@ -13,7 +13,7 @@ from typing import Any, Callable, Dict, List, Optional, Sequence, Set, Tuple
 from .. import files, values
 from ..change import Plan
 from ..entry import Params
-from ..errors import Findings, HpcError
+from ..errors import Findings
 from ..systemd import overhear, systemctl
 from ..systemd.restart import Watch
 from ..systemd.unit import Unit
@@ -40,17 +40,8 @@ def declare(params: Params, findings: Findings, site: Optional[Declaration]) -> 
     return site
 
 
-def why_silent(ping: Ping) -> Optional[str]:
-    """Why the daemon does not answer, or None if it does."""
-    try:
-        ping()
-    except HpcError as error:
-        return str(error)
-    return None
-
-
 def watch(ping: Ping, seconds: float, lines: Sequence[Line] = ()) -> Watch:
-    return Watch(partial(why_silent, ping), seconds, settle=0, complaints=partial(complaints, lines=lines))
+    return Watch(partial(programs.why_silent, ping), seconds, settle=0, complaints=partial(complaints, lines=lines))
 
 
 def complaints(unit: str, since: float, lines: Sequence[Line] = ()) -> List[str]:

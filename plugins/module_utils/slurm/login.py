@@ -133,7 +133,7 @@ def _submits(path: str) -> bool:
 
 def _why_not_submitted(conf: str) -> Optional[str]:
     """This loads the SPANK plugins and runs cli_filter.lua and job_submit.lua, and queues nothing."""
-    return daemon.why_silent(partial(programs.ask, "sbatch", "--test-only", "--time=1", "--wrap=true", conf=conf))
+    return programs.why_silent(partial(programs.ask, "sbatch", "--test-only", "--time=1", "--wrap=true", conf=conf))
 
 
 def _prove(conf: ClientConf, submitted: bool, findings: Findings) -> bool:

@@ -7,7 +7,7 @@ import functools
 import os
 import re
 import time
-from typing import Dict, List, NamedTuple, Optional, Set
+from typing import Callable, Dict, List, NamedTuple, Optional, Set
 
 from .. import commands
 from ..errors import Findings, HpcError
@@ -56,6 +56,15 @@ def _prefixes_of_units() -> List[str]:
 def find(name: str) -> Optional[str]:
     own = [f"{prefix}/{folder}" for prefix in _given_prefix or _prefixes_of_units() for folder in ("bin", "sbin")]
     return commands.find(name, own) or commands.find(name, DIRECTORIES)
+
+
+def why_silent(ping: Callable[[], object]) -> Optional[str]:
+    """Why the daemon does not answer, or None if it does."""
+    try:
+        ping()
+    except HpcError as error:
+        return str(error)
+    return None
 
 
 def program(name: str) -> str:

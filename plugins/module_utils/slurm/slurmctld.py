@@ -133,7 +133,7 @@ def plan_delivery(planned: Plan, unit: Unit, path: str, change: ConfChange, seco
     if reconfigure:
         planned.changes += ["slurmctld has not been reconfigured since its files changed"] if pending else []
         work = Step("reconfigure Slurm", partial(_reconfigure, path, keeping))
-        unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(daemon.why_silent(ping)))
+        unit.reload(work, watch, RECONFIGURE_OWED, lambda: bool(programs.why_silent(ping)))
     keeping.plan_undo(planned)
     daemon.announce(planned, "slurmctld", done.restarted)
     planned.result["reconfigured"] = reconfigure
@@ -168,9 +168,9 @@ def _reconfigure(path: str, keeping: partitions.Keeping) -> None:
 def _take_over(path: str, rank: int, seconds: float) -> None:
     """A backup that restarts only stands by."""
     in_control = partial(programs.partition_states, path, 2)
-    if daemon.why_silent(in_control):
+    if programs.why_silent(in_control):
         programs.take_over(path, rank)
-    if not wait_until(lambda: not daemon.why_silent(in_control), seconds):
+    if not wait_until(lambda: not programs.why_silent(in_control), seconds):
         raise HpcError(f"it did not take over within {seconds:g} seconds")
 
 

@@ -94,7 +94,7 @@ def _plan_daemon(unit: Unit, params: Params, site: Declaration, conf: NodeConf, 
     ping = partial(_ping, conf.path, site.path, FETCHED)
     watch = daemon.watch(ping, params["wait"], conf.old + conf.new)
     must_restart = conf.action == restart.RESTART
-    silent = unit.state.active and not must_restart and not wait_until(lambda: not daemon.why_silent(ping), 2, 0.5)
+    silent = unit.state.active and not must_restart and not wait_until(lambda: not programs.why_silent(ping), 2, 0.5)
     if must_restart and not planned.changes:
         planned.changes.append("slurmd runs with settings that only a restart can change")
     # A configless slurmd that could not start keeps its settings, and tries until the controller is there.
@@ -203,7 +203,7 @@ def _by_key(unit_text: str) -> List[str]:
 def _reload(ping: daemon.Ping) -> None:
     systemctl.do("reload", UNIT)
     # The signal only starts the reload, so one answer proves nothing.
-    wait_until(lambda: daemon.why_silent(ping), 1, 0.25)
+    wait_until(lambda: programs.why_silent(ping), 1, 0.25)
 
 
 def _strays(state: systemctl.State) -> Set[int]:

@@ -11,7 +11,6 @@ from typing import Dict, List, Mapping, NamedTuple, Optional
 
 from .. import commands
 from ..errors import HpcError
-from .unitfile import LARGEST
 
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,NeedDaemonReload,FragmentPath,DropInPaths,InvocationID,Type,"
@@ -22,6 +21,7 @@ PROPERTIES = (
 # systemd 247 colours even a pipe, and an inherited level or target would hide the verdict.
 PLAIN = {"SYSTEMD_LOG_COLOR": "0", "SYSTEMD_COLORS": "0", "SYSTEMD_LOG_LEVEL": "info", "SYSTEMD_LOG_TARGET": "console"}
 JOURNAL_LINES = 12
+READ_CHARACTERS = 256 * 1024
 _COMMAND_LINE = re.compile(r"argv\[\]=(.*?) ; ignore_errors=")
 
 
@@ -203,7 +203,7 @@ def read_text(path: str) -> str:
     """A file that systemd names. It may be gone, or closed to us."""
     try:
         with open(path, encoding="utf-8", errors="replace") as handle:
-            return handle.read(LARGEST)
+            return handle.read(READ_CHARACTERS)
     except OSError:
         return ""
 

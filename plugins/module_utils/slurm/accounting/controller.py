@@ -9,7 +9,7 @@ from typing import Dict, List, Optional
 from ...change import Plan, Step
 from ...errors import HpcError, some
 from ...runtime import Marker, wait_until
-from .. import daemon, live, partitions, programs, slurmd_options
+from .. import live, partitions, programs, slurmd_options
 from ..conf import guards as conf_guards
 from ..conf.plan import ConfChange
 from ..conf.text import Line, setting
@@ -125,8 +125,8 @@ class Controller:
     def _reconfigure(self, keeping: partitions.Keeping) -> None:
         programs.reconfigure(self._conf.path)
         ask = partial(programs.partition_states, self._conf.path)
-        if not wait_until(lambda: not daemon.why_silent(ask), ANSWER_SECONDS, 0.5):
-            raise HpcError(f"slurmctld does not answer afterwards: {daemon.why_silent(ask)}")
+        if not wait_until(lambda: not programs.why_silent(ask), ANSWER_SECONDS, 0.5):
+            raise HpcError(f"slurmctld does not answer afterwards: {programs.why_silent(ask)}")
         keeping.close()
 
 

@@ -11,7 +11,7 @@ from ... import files
 from ...change import Plan, Step
 from ...errors import Findings, HpcError, some
 from ...runtime import wait_until
-from .. import daemon, live, programs
+from .. import live, programs
 from ..conf import includes
 from ..conf.text import Line, setting, state_location
 from . import access, controller
@@ -42,8 +42,8 @@ def plan(planned: Plan, old: List[Line], new: List[Line], seconds: float, force:
         return bool(own_id) and known_id != own_id
 
     def prepare() -> None:
-        if can_ask and not wait_until(lambda: not daemon.why_silent(client.clusters), seconds, 1):
-            raise HpcError(str(daemon.why_silent(client.clusters)))
+        if can_ask and not wait_until(lambda: not programs.why_silent(client.clusters), seconds, 1):
+            raise HpcError(str(programs.why_silent(client.clusters)))
         found = Findings()
         stale = check(found)
         found.refuse_if_faulty()

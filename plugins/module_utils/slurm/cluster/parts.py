@@ -85,7 +85,7 @@ def _undo_slurmd(memo: Json, before: Dict[str, Saved]) -> Plan:
     plan, state = Plan(), systemctl.state(slurmd.UNIT)
     ping = partial(programs.ping_slurmd, memo["conf"])
     restarted = state.get("InvocationID") != memo.get("process", state.get("InvocationID"))
-    if _restore(plan, before) or restarted or not wait_until(lambda: not daemon.why_silent(ping), 3, 0.5):
+    if _restore(plan, before) or restarted or not wait_until(lambda: not programs.why_silent(ping), 3, 0.5):
         _restart(plan, slurmd.UNIT, memo, daemon.watch(ping, memo["wait"]))
     return plan
 

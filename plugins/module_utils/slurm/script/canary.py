@@ -12,8 +12,8 @@ from typing import Any, List, Mapping
 
 from ... import commands, runtime
 from ...errors import Findings, HpcError
-from ...systemd import restart, systemctl
-from .. import daemon, processes, programs, reservation
+from ...systemd import systemctl
+from .. import processes, programs, reservation
 from . import candidate, holding, retiring
 from .candidate import Candidate
 
@@ -216,7 +216,9 @@ def _restart_slurmd(node: Candidate) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     systemctl.do("start", UNIT)
-    restart.await_ready(UNIT, daemon.watch(partial(programs.ping_slurmd, node.conf), MARGIN_SECONDS))
+    ping = partial(programs.ping_slurmd, node.conf)
+    if not runtime.wait_until(lambda: not programs.why_silent(ping), MARGIN_SECONDS, POLL_SECONDS):
+        ping()
 
 
 def _slurmd_words(log: str, offset: int, since: int) -> List[str]:

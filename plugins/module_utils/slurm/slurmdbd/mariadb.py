@@ -13,7 +13,7 @@ from ...change import Plan, Step
 from ...errors import Findings, HpcError
 from ...systemd.restart import Watch
 from ...systemd.unit import Unit
-from .. import daemon
+from .. import programs
 from ..conf.includes import read_text
 from ..conf.text import HEADER
 from . import database
@@ -66,7 +66,7 @@ def as_given() -> Dict[str, Any]:
 
 
 def watch(seconds: float) -> Watch:
-    return Watch(partial(daemon.why_silent, partial(database.as_root, "SELECT 1")), seconds, settle=0)
+    return Watch(partial(programs.why_silent, partial(database.as_root, "SELECT 1")), seconds, settle=0)
 
 
 def plan_server(plan: Plan, given: Mapping[str, Any], seconds: float, findings: Findings) -> bool:

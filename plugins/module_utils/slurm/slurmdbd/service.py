@@ -216,7 +216,7 @@ def _plan_daemon(unit: Unit, params: Params, old: List[Line], new: List[Line], c
     planned, findings, named, record = unit.plan, unit.findings, Database(new), Record.load()
     path = conf.path_beside(params["path"])
     version, ready = installed_version(), watch(path, old + new, params["wait"])
-    answers = bool(unit.state.active and old and not daemon.why_silent(partial(_ping, path)))
+    answers = bool(unit.state.active and old and not programs.why_silent(partial(_ping, path)))
     if not version:
         unit.keep_running()
         return
