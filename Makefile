@@ -10,9 +10,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # The Debian release of the throwaway hosts: bookworm (12) or trixie (13).
 export BATCHYARD_SUITE := $(or $(SUITE),$(BATCHYARD_SUITE),bookworm)
 
-.PHONY: test lint unit integration sanity matrix other-core soak bench demo docs snapshot dist system clean
+.PHONY: test lint unit integration sanity matrix other-core soak bench demo docs snapshot dist bytecode system clean
 
-test: lint unit
+test: .venv/ready
+	$(MAKE) --no-print-directory --jobs 2 --output-sync lint unit
 ifneq ($(ROOT)$(CI),)
 	$(MAKE) --no-print-directory integration
 else
@@ -31,7 +32,7 @@ lint: .venv/ready
 unit: .venv/ready
 	$(PYTEST) tests/unit -q -m "$(QUICK)"
 
-integration: .venv/ready system
+integration: bytecode system
 	$(PYTEST) tests/integration -m "$(QUICK)" -n 3 --dist loadfile --durations 10
 
 sanity: .venv/ready
@@ -47,7 +48,7 @@ other-core: .venv/ready system
 	BATCHYARD_ANSIBLE_BIN=$(CURDIR)/.tools/core-$(CORE)/bin $(PYTEST) -m "$(QUICK)" -n 3 --dist loadfile \
 		$(addprefix tests/integration/,awx cluster fleet maintenance oar/test_inventory.py)
 
-soak: .venv/ready system
+soak: bytecode system
 	$(PYTEST) tests/unit tests/integration -m soak -n 2 --dist loadfile
 
 bench: .venv/ready system
@@ -67,6 +68,10 @@ snapshot: .venv/ready
 dist: .venv/ready
 	ansible-galaxy collection build --force --output-path $(DIST)
 	$(UV) build --quiet --wheel --python .venv --out-dir $(DIST)
+
+# The hosts see this code read-only, and would compile it at each call.
+bytecode: .venv/ready
+	python -m compileall -q plugins/module_utils plugins/modules tests/hosts tests/standins
 
 system:
 	@test -n "$(ROOT)" || { echo "Throwaway hosts need root." >&2; exit 1; }

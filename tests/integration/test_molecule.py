@@ -12,8 +12,8 @@ from tests.hosts.lab import REPOSITORY
 pytestmark = pytest.mark.hosts
 
 SCENARIOS = sorted(path.parent.name for path in REPOSITORY.glob("extensions/molecule/*/molecule.yml"))
-#: In `make test`, the default scenario and the tests of adopting cover these roles.
-SOAK = dict.fromkeys(("munge", "slurmctld", "slurmd", "slurm_login"), pytest.mark.soak)
+#: In `make test`, the default scenario and the tests of whole clusters cover these roles.
+SOAK = dict.fromkeys(("munge", "slurmctld", "slurmd", "slurm_login", "pbsmom", "pbsclient"), pytest.mark.soak)
 
 
 @pytest.mark.parametrize("scenario", [pytest.param(name, marks=SOAK.get(name, ())) for name in SCENARIOS])

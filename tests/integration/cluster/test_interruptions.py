@@ -13,7 +13,7 @@ from tests.hosts.controller import KILL
 
 pytestmark = pytest.mark.hosts
 
-STEP, JUDGE = "TASK [Do the host's step]", "TASK [Judge"
+STEP, JUDGE = "TASK [Do the host's step]", "TASK [Check the answers"
 #: For each moment: its play, its task, how often that task has begun there before, and the host that is at work.
 MOMENTS = {
     "survey": ("Survey the hosts", STEP, 0, "n1"),
@@ -29,11 +29,6 @@ MOMENTS = {
     "undo_of_nodes": ("After a failure, undo the daemons", STEP, 1, "n1"),
     "undo_of_keys": ("After a failure, undo the keys", STEP, 0, "n2"),
 }
-QUICK = [("cut", "canary")]
-CASES = [
-    pytest.param(*case, marks=[] if case in QUICK else pytest.mark.soak)
-    for case in itertools.product(("kill", "cut", "reboot"), MOMENTS)
-]
 LOCKS_USERS_OUT = {"slurm_partitions": [{"PartitionName": "main", "Nodes": "ALL", "Default": True, "RootOnly": True}]}
 NUMBERS = itertools.count(40)
 
@@ -79,7 +74,8 @@ def at(moment, action):
     return read, seen
 
 
-@pytest.mark.parametrize(("event", "moment"), CASES)
+@pytest.mark.soak
+@pytest.mark.parametrize(("event", "moment"), list(itertools.product(("kill", "cut", "reboot"), MOMENTS)))
 def test_an_interrupted_run_says_what_is_left_and_the_next_one_converges(cluster, event, moment):
     lab, name, number = cluster.lab, MOMENTS[moment][3], next(NUMBERS)
     actions = {

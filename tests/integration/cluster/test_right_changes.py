@@ -109,7 +109,7 @@ RIGHT = {
         {"JobCompType": "jobcomp/filetxt", "JobCompLoc": "/var/log/slurm/jobs"}, shown("JobCompType", "jobcomp/filetxt")
     ),
 }
-QUICK = ("a_new_node", "a_new_gres", "a_timeout")
+QUICK = ("a_new_node", "a_new_gres")
 
 
 @pytest.fixture(scope="module")
