@@ -80,7 +80,7 @@ def test_a_killed_run_stops_waiting_on_the_controller(cluster):
     campaign = cluster.campaign(wait=600)
 
     def kill(line):
-        return KILL if "TASK [Judge" in line and wait_for(cluster.closed, "a drain") else None
+        return KILL if "TASK [Check the answers" in line and wait_for(cluster.closed, "a drain") else None
 
     campaign.run(fails=True, progress=kill)
     wait_for(lambda: cluster.head.run(MODULE, check=False).returncode, "the module to end", 30)
