@@ -78,6 +78,7 @@ class ActionModule(transport.Action):
     def _survey(self, scheduler: Scheduler) -> Json:
         calls = self._calls(scheduler)
         calls.settings()
+        calls.warn_of_misspellings()
         in_run = self._journal.read("run", "hosts") or self._variables["ansible_play_hosts_all"]
         asks = scheduler.controller in calls.roles or self._stands_in(scheduler, in_run)
         wanted = calls.packages()

@@ -157,7 +157,8 @@ def show(plan: Plan, path: str, before: Optional[Entry], after: Optional[Entry],
     """Note in the plan, and in its diff, that a path changes."""
     plan.paths[path] = after
     old, new = describe(before, hide if before and was_secret(before.content) else mask), describe(after, mask)
-    plan.show(path, old, new + "(other content, not shown)\n" if old == new else new)
+    only_access = [f"{path} differs only in its mode or owner"] if before and after and before[:2] == after[:2] else []
+    plan.show(path, old, new + "(other content, not shown)\n" if old == new else new, only_access)
 
 
 def plan_entry(

@@ -2,6 +2,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """From a host's variables to the module calls that its roles would make. A test holds this to the roles' tasks."""
 
+import fnmatch
+import json
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, Dict, List, Mapping, Optional, Sequence, Tuple
@@ -13,13 +15,15 @@ from ...module_utils.errors import Findings
 from ...module_utils.phases import Json
 from ...module_utils.roles import Role
 from ...module_utils.values import entries
-from ..fleet import roles
+from ..fleet import roles, spelling
 from ..fleet.templating import Renderer, Variables
-from ..fleet.validation import argument, playbook_variables
+from ..fleet.validation import PLAYBOOK_VARIABLES, argument, playbook_variables
 from .table import Scheduler
 
 #: Read as Ansible imports the action plugin, so that its forks need not.
 LOADED = {each.row.name: each for each in roles.load(DataLoader())}
+KNOWN = {*PLAYBOOK_VARIABLES, *(name for role in LOADED.values() for name in role.specs)}
+IGNORED = "validate_ignore_variables"
 
 
 class Calls(ABC):
@@ -53,6 +57,15 @@ class Calls(ABC):
         given, verdicts = playbook_variables(self._variables, self._renderer)
         self.findings.faults += [finding for _kind, finding in verdicts]
         return given
+
+    def warn_of_misspellings(self) -> None:
+        """Only of those that are certain and start as ours do. ``validate`` looks further, and fails."""
+        for name in (name for name in self._variables if name.startswith(spelling.PREFIXES) and name not in KNOWN):
+            near = spelling.misspelling(name, KNOWN)
+            if near and near.is_certain and not self._renderer.is_used(name, self._variables):
+                given = json.loads(self._renderer.value(IGNORED, {IGNORED: [], **self._variables}).text)
+                if not any(fnmatch.fnmatchcase(name, each) for each in entries(given or [])):
+                    self.findings.warn(name, near.message)
 
     def packages(self) -> Dict[str, List[str]]:
         """The names for each family of systems."""

@@ -23,8 +23,8 @@ NO_ROOM = (
 )
 ANYWAY = "Run this again, or with slurm_trial=false to go on without"
 ONLY_ROOT = (
-    f"the change turns {trial.ANYONE} away, so only root's job has proven it, and users may be locked out. Name one of"
-    " them as slurmd_canary_user"
+    f"the user {trial.ANYONE} can no longer submit, so only root's job has proven the change, and others may be locked"
+    " out too. Name a real user as slurmd_canary_user"
 )
 
 
@@ -227,7 +227,8 @@ def _admitted(tried: Iterable[List[str]]) -> Set[str]:
 
 
 def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
-    job = f"{outcome.user or 'a user'}'s trial job"
+    # By itself, "nobody's job ran" says the opposite.
+    job = f"{'the user ' if outcome.user == trial.ANYONE else ''}{outcome.user or 'a user'}'s trial job"
     if outcome.result == trial.RAN:
         return f"{job} ran, through sbatch and srun"
     if outcome.result == trial.WAITED:

@@ -21,6 +21,11 @@ class Misspelling(NamedTuple):
     meant: str
     is_certain: bool
 
+    @property
+    def message(self) -> str:
+        own = "If it is your own, list it in validate_ignore_variables"
+        return f"no role reads this variable (did you mean {self.meant}?). {own}"
+
 
 def misspelling(name: str, known: Iterable[str]) -> Optional[Misspelling]:
     """The variable that an unknown name was meant to be, if any."""

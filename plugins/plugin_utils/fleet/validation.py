@@ -123,11 +123,7 @@ class Validation:
             if foreign and not self._renderer.is_used(name, variables):
                 yield FAULT if foreign.matters else WARNING, Finding(name, foreign.message)
             elif near and not self._renderer.is_used(name, variables):
-                message = (
-                    f"no role reads this variable (did you mean {near.meant}?)."
-                    " If it is your own, list it in validate_ignore_variables"
-                )
-                yield FAULT if near.is_certain else WARNING, Finding(name, message)
+                yield FAULT if near.is_certain else WARNING, Finding(name, near.message)
 
     def _judge(self, host: str, role: Loaded, variables: Variables, directories: Tuple[str, ...]) -> Iterator[Verdict]:
         rendered = {name: self._renderer.value(name, variables) for name in role.specs if name in variables}

@@ -63,7 +63,7 @@ def test_a_preview_says_that_an_include_is_absent_and_not_that_slurm_is(cluster)
 def test_a_limit_changes_nothing_outside_it_and_is_proven_from_the_controller(cluster):
     files = cluster.files()
     cluster.declare({"slurmd_limits": {"LimitMSGQUEUE": 100}})
-    assert "n2: nobody's trial job ran" in summary(cluster.run("--limit", "n2"))
+    assert "n2: the user nobody's trial job ran" in summary(cluster.run("--limit", "n2"))
     assert {**cluster.files(), "n2": ""} == {**files, "n2": ""}
     assert limit_on(cluster.nodes[1]) == "100"
     cluster.run()

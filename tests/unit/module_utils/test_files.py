@@ -83,3 +83,9 @@ def test_a_text_that_was_secret_stays_out_of_the_diff_that_replaces_it(tmp_path)
     assert not again.steps
     [diff] = planned((tmp_path / "a", file(b"plain")))[0].diffs
     assert ("hunter2" in diff["before"], "plain" in diff["after"]) == (False, True)
+
+
+def test_a_change_of_mode_does_not_read_as_one_of_content(tmp_path):
+    apply(planned((tmp_path / "key", file(b"a", 0o600)))[0])
+    changes = [planned((tmp_path / "key", file(text, 0o400)))[0].changes for text in (b"a", b"b")]
+    assert changes == [[f"{tmp_path}/key differs only in its mode or owner"], [f"{tmp_path}/key differs"]]

@@ -140,3 +140,17 @@ def test_a_list_from_hostvars_is_shared_between_hosts_unless_they_differ_in_what
 
     assert nodes({"n1": {"name": "a"}}, 1) == nodes({}, 1) == [{"NodeName": "a", "CPUs": 1}]
     assert nodes({"n1": {"name": "a"}}, 2) == [{"NodeName": "a", "CPUs": 2}]
+
+
+@pytest.mark.parametrize(
+    ("more", "warned"),
+    [
+        ({}, ["slurmd_prolog_sorce"]),
+        ({"validate_ignore_variables": "other, slurmd_prolog_s*"}, []),
+        ({"slurmd_prolog_source": trusted("{{ slurmd_prolog_sorce }}")}, []),
+    ],
+)
+def test_a_misspelt_variable_is_warned_of_unless_it_is_the_sites_own(more, warned):
+    made = calls(slurmd_prolog_sorce="files/prolog.d", slurm_version="24.11", **more)
+    made.warn_of_misspellings()
+    assert [each.place for each in made.findings.warnings] == warned

@@ -275,7 +275,7 @@ def test_a_lost_job_fails_the_run_and_undoes_nothing():
 def test_a_proof_that_only_root_can_give_any_more_is_named():
     run = everything()
     run.answers["prove"] = {"tried": [[*RAN[:4], "root", ""]]}
-    assert (run.go(), "users may be locked out" in run.said("warnings")[0]) == ("changed", True)
+    assert (run.go(), "may be locked out" in run.said("warnings")[0]) == ("changed", True)
 
 
 def test_a_sick_node_that_is_not_undone_keeps_its_point_and_is_excepted():

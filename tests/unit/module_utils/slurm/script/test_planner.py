@@ -154,7 +154,7 @@ def test_a_patterns_directory_gets_its_mode_unless_it_is_shared(prolog, root):
     prolog(path=f"{root}/prolog-*", files={"prolog-a": script()})
     assert root.stat().st_mode & 0o777 == 0o775
     (root / "slurm.conf").unlink()
-    assert prolog(files={"prolog-a": script()})["changes"] == [f"{root} differs"]
+    assert prolog(files={"prolog-a": script()})["changes"] == [f"{root} differs only in its mode or owner"]
     assert root.stat().st_mode & 0o777 == 0o755
 
 
