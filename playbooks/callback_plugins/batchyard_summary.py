@@ -29,8 +29,8 @@ class CallbackModule(CallbackBase):
         os.environ["BATCHYARD_SUMMARY_CALLBACK"] = str(os.getpid())
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        # Ansible tags its own check of a role's arguments so.
-        self._has_worked |= "always" not in task.tags
+        # Ansible runs these of its own under any tags.
+        self._has_worked |= not task.action.endswith(("validate_argument_spec", "gather_facts"))
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         tags, skipped = (set(context.CLIARGS.get(option) or ()) for option in ("tags", "skip_tags"))

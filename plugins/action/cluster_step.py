@@ -86,6 +86,7 @@ class ActionModule(transport.Action):
             "phase": "survey",
             "calls": calls.make(calls.for_survey(in_run, self._mode), self._task.get_search_path()),
             "diff": bool(self._task.diff) and self._mode != CHANGE,
+            "note_secrets": self._mode == CHANGE,
             "ask": calls.to_ask() if asks else None,
             "packages": packages.question(wanted) if any(wanted.values()) else "",
         }

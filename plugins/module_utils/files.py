@@ -19,6 +19,7 @@ DIFF_BYTES = 100 * 1024
 # Dot-named, so that no Slurm pattern, systemd or udev picks it up. Fixed, so that the next run reuses a leftover.
 TEMPORARY = ".batchyard-new"
 LABEL = "security.selinux"
+NOTE_SECRET = "note that a text is secret"
 
 #: Turns a file's text into what a diff may show of it.
 Mask = Callable[[str], str]
@@ -136,7 +137,7 @@ def _secrecy(content: bytes) -> Marker:
 def note_secret(plan: Plan, content: bytes) -> None:
     """Have the host remember that a text is secret, for the diff of a later run that replaces it with a plain one."""
     if content and not was_secret(content):
-        plan.steps.insert(0, Step("note that a text is secret", _secrecy(content).set, quiet=True))
+        plan.steps.insert(0, Step(NOTE_SECRET, _secrecy(content).set, quiet=True))
 
 
 def was_secret(content: bytes) -> bool:

@@ -39,7 +39,10 @@ class Host(NamedTuple):
     fills_files: bool = False
 
     def survey(self, request: Json) -> Json:
-        """All that the calls would change, and every fault that this host can see in them. Nothing is written."""
+        """All that the calls would change, and every fault that this host can see in them.
+
+        Nothing is written but the notes of secrets, on request, since a part with no change gets no other call.
+        """
         point, began = Point.load(self.point), time.time()
         coming: Set[str] = set()
         surveyed, paths = {}, list(point.paths if point else [])
@@ -52,6 +55,8 @@ class Host(NamedTuple):
                 plan, findings.faults = Plan(), refusal.faults
             except (HpcError, OSError) as error:
                 plan, findings.faults = Plan(), [*findings.faults, Finding("", words(error))]
+            if request.get("note_secrets"):
+                change.attempt([step for step in plan.steps if step.what == files.NOTE_SECRET])
             coming = coming | {path for path, entry in plan.paths.items() if entry}
             paths += plan.paths
             surveyed[name] = {

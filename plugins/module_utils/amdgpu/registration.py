@@ -42,7 +42,7 @@ class Registration:
     @property
     def offers_all(self) -> bool:
         """Whether the kubelet had every device, under whatever name."""
-        return kubelet.device_ids(self.before or {}) == kubelet.device_ids(self.expected)
+        return kubelet.device_ids(self.before or {}) >= kubelet.device_ids(self.expected)
 
     def why_not_yet(self) -> Optional[str]:
         """After a restart, the devices count once they were seen to go and come back, or have stayed for a while."""

@@ -76,6 +76,8 @@ def plan(params: Params, findings: Findings) -> Plan:
             planned.steps.append(cannot_run(error))
         return planned
     targets = {name: hooks.outcome(live.get(name), each) for name, each in wanted.items()}
+    for text in (hook[key] for name, hook in targets.items() if hook and wanted[name].secret for key in TEXTS):
+        files.note_secret(planned, text.encode("utf-8", "replace"))
     targets = {name: hook for name, hook in targets.items() if hook != live.get(name)}
     hooks.check(live, {name: hook for name, hook in {**live, **targets}.items() if hook}, wanted, findings)
     for name, hook in targets.items():
@@ -141,7 +143,6 @@ def _show(planned: Plan, name: str, held: Optional[Hook], hook: Optional[Hook], 
         old, new = ((each or NEW)[key].encode("utf-8", "replace").decode() for each in (held, hook))
         if old != new and secret:
             old, new = "", "(other content, not shown)\n"
-            files.note_secret(planned, (hook or NEW)[key].encode("utf-8", "replace"))
         elif old and old != new and (key == "config" or not hook or files.was_secret(old.encode())):
             # It may have come from a vault.
             old = "(other content, not shown)\n"

@@ -12,15 +12,19 @@ REMARK = re.compile(r"ordering cycle|Found dependency on |Transaction order is c
 BOOT = "batchyard-boot.target"
 
 
-def check(unit: str, real_name: str, staged: Mapping[str, str], place: str, findings: Findings) -> None:
-    """Refuse a cycle that the staged files bring. Of one that the unit is in already, only warn."""
-    after = _at_boot(unit, staged)
+def check(
+    unit: str, real_name: str, generated: Mapping[str, str], ours: Mapping[str, str], place: str, findings: Findings
+) -> None:
+    """Refuse a cycle that our files bring. Of one that the unit is in already, only warn."""
+    after = _at_boot(unit, {**generated, **ours})
     if not after:
         return
-    before = _at_boot(unit, {})
+    before = _at_boot(unit, generated)
     is_in, was_in = (unit in cycle or real_name in cycle for cycle in (after, before))
     words = f"an ordering cycle of {', '.join(after)}; at boot, systemd breaks it by not starting one of them"
-    if not before or (is_in and not was_in):
+    # Of the ways through a wide cycle, systemd reports one by chance.
+    names_one = any(member in text for member in after for text in ours.values())
+    if not before or (is_in and not was_in and names_one):
         findings.fault(place, f"this makes {words}")
     elif is_in:
         findings.warn(place, f"{unit} is in {words}")

@@ -15,10 +15,10 @@ FOLLOWERS = ("RequiredBy", "RequisiteOf", "BoundBy", "ConsistsOf")
 SPARING = ("process", "none")
 
 
-def active(state: State) -> List[State]:
-    """The active units that stop with this one, the nearest first."""
+def active(states: Sequence[State]) -> List[State]:
+    """The other active units that stop with these, the nearest first."""
     found: List[State] = []
-    seen, level = {state.name}, [state]
+    seen, level = {each.name for each in states}, states
     while True:
         names = sorted({name for each in level for key in FOLLOWERS for name in each.names(key)} - seen)
         if not names:
@@ -35,11 +35,12 @@ def bring_back(states: Sequence[State], seconds: float) -> None:
     if not names:
         return
     wait_until(lambda: not any(each.get("Job") for each in systemctl.show(*names) or []), seconds, 0.25)
-    down = [each.name for each in systemctl.show(*names) or [] if not each.active]
+    down = [each.name for each in systemctl.show(*names) or [] if not (each.active or each.skipped)]
     if down:
         systemctl.run("reset-failed", "--", *down)
-        systemctl.run("start", "--", *down, seconds=seconds)
-        down = [each.name for each in systemctl.show(*down) or [] if not each.active]
+        has_started = systemctl.run("start", "--", *down, seconds=seconds).rc == 0
+        # One may also have done its work, and ended well.
+        down = [each.name for each in systemctl.show(*down) or [] if each.failed or not (each.active or has_started)]
     if down:
         raise HpcError(f"{', '.join(down)} went down with it, and did not start again")
 

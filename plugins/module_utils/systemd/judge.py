@@ -38,10 +38,11 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
     """Report what systemd would make of the unit if each path held its text. ``coming`` are paths about to be made."""
     unit = state.name if name.is_family else str(name)
     fragment = f"{names.ROOT}/{unit}"
-    staged = {path: source.text for path, source in texts.items()}
-    if state.get("FragmentPath").startswith("/run/"):
-        # verify does not see what generators made, such as the mounts of fstab.
-        staged.setdefault(fragment, read_text(state.get("FragmentPath")))
+    ours = {path: source.text for path, source in texts.items()}
+    # verify does not see what generators made, such as the mounts of fstab.
+    made = state.get("FragmentPath")
+    generated = {fragment: read_text(made)} if made.startswith("/run/") else {}
+    staged = {**generated, **ours}
     is_scope = name.type == "scope"
     output = _verify_scope(name, texts) if is_scope else systemctl.verify(unit, staged, names.ROOT)
     absent = re.compile(rf"Unit (file )?({re.escape(unit)}|{re.escape(state.name)}) (not found|is masked)")
@@ -58,7 +59,7 @@ def judge(name: names.Name, state: State, texts: Mapping[str, Text], coming: Col
         faults = len(found.faults)
         verdict.read(output, unit, lines_only=stand_in or is_scope)
         if not (stand_in or is_scope or len(found.faults) > faults):
-            cycles.check(unit, state.name, staged, verdict.place, found)
+            cycles.check(unit, state.name, generated, ours, verdict.place, found)
 
 
 def _verify_scope(name: names.Name, texts: Mapping[str, Text]) -> Optional[commands.Output]:

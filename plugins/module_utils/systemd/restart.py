@@ -98,8 +98,8 @@ def _watch(unit: str, watch: Watch, deadline: float, first: Optional[State] = No
     first = first or state
     while True:
         if not state.active:
-            skipped = state.get("ConditionResult") == "no" and state.get("ConditionTimestampMonotonic") != "0"
-            raise HpcError("systemd skipped it, because a Condition is not met" if skipped else "it did not stay up")
+            skipped = "systemd skipped it, because a Condition is not met"
+            raise HpcError(skipped if state.skipped else "it did not stay up")
         if state.get("InvocationID") != first.get("InvocationID"):
             raise HpcError("it ended, and systemd started it again")
         problem = waiting() if waiting else None
@@ -134,8 +134,9 @@ class Restart:
     def __init__(self, before: State, watch: Watch, secrets: Sequence[str], fulfils: Sequence[Marker] = ()) -> None:
         self.before, self.watch, self.secrets, self.fulfils = before, watch, secrets, fulfils
         triggers = before.names("Triggers") if before.name.endswith(".socket") else []
-        self.served = [service for service in triggers if systemctl.state(service).active]
-        self.dependents = dependents.active(before) if before.running else []
+        served = [state for state in map(systemctl.state, triggers) if state.active]
+        self.served = [state.name for state in served]
+        self.dependents = [*served, *dependents.active([before, *served])] if before.running else []
 
     def why_fatal(self, state: State, kill_mode: str = "") -> str:
         """Why this process would not outlive the restart, if so. ``kill_mode`` is the one that the unit will have."""

@@ -77,6 +77,11 @@ class State(NamedTuple):
         return self.get("ActiveState") == "failed"
 
     @property
+    def skipped(self) -> bool:
+        """Its last start did nothing, as a Condition was not met."""
+        return self.get("ConditionResult") == "no" and self.get("ConditionTimestampMonotonic") != "0"
+
+    @property
     def main_pid(self) -> int:
         return int(self.get("MainPID") or 0)
 

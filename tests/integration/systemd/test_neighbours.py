@@ -99,3 +99,28 @@ def test_a_restart_that_would_kill_the_task_is_refused(lab, host):
     pid = sshd.pid
     assert "this task runs inside ssh.service" in run(state="absent").output
     assert (sshd.pid, sshd.show("KillMode")) == (pid, "process")
+
+
+def test_a_dependent_unit_that_runs_only_once_is_no_failure(host, demo):
+    demo.install()
+    once = Demo(host, f"first-{demo.name}").install(
+        f"[Unit]\nRequires={demo.name}\nAfter={demo.name}\nConditionPathExists=!/run/done-{demo.name}\n"
+        f"[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/touch /run/done-{demo.name}\n"
+    )
+    assert demo.override({"Nice": 1}, restart=True)["restarted"]
+    assert once.show("ActiveState") == "inactive"
+
+
+def test_a_sockets_restart_brings_back_what_needs_its_service(host, demo):
+    demo.install(start=False)
+    socket = Demo(host, demo.name.replace("service", "socket")).install(f"[Socket]\nListenStream=/run/{demo.name}\n")
+    needy = follower(host, demo, "needy", f"Requires={demo.name}\nAfter={demo.name}")
+    assert socket.override(sections={"Socket": {"Backlog": 9}}, restart=True)["restarted"]
+    assert needy.show("ActiveState") == "active"
+
+
+def test_a_cycle_that_fstab_makes_is_not_blamed_on_a_drop_in(host):
+    host.run("echo 'tmpfs /mnt/loop tmpfs noauto,x-systemd.after=multi-user.target 0 0' >> /etc/fstab")
+    host.run("systemctl daemon-reload")
+    (warning,) = Demo(host, "mnt-loop.mount").override(sections={"Mount": {"TimeoutSec": 5}})["warnings"]
+    assert "is in an ordering cycle" in warning

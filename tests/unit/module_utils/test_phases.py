@@ -141,3 +141,15 @@ def test_a_restore_point_of_format_1_is_read_whole():
     assert (point.run, point.version, point.notes) == ("r", "22.5", {"anchor": "n1"})
     assert (point.memos, point.before("munge")) == ({"munge": {"active": True}}, {"/k": (old, 5)})
     assert restore.digest(old) == "file 400 7:8 cba06b5736faf67e54b07b561eae9439"
+
+
+def test_a_real_runs_survey_notes_a_secret_that_is_in_place_already():
+    def unchanged(_params, _findings):
+        plan = Plan()
+        files.note_secret(plan, b"hunter2")
+        return plan
+
+    host = Host({"part": Part({}, unchanged, undo, lambda *_: {})}, lambda: "22.5")
+    for is_real in (False, True):
+        survey = host.survey({"calls": [["part", {}]], "diff": False, "note_secrets": is_real})
+        assert (survey["parts"]["part"]["changed"], files.was_secret(b"hunter2")) == (False, is_real)
