@@ -111,6 +111,8 @@ def prove(request: Json) -> Json:
         excused = [each.node for each in tried if each.result == trial.FAILED and each not in blamed]
         _lift(controller, controller.nodes() if excused else {}, excused, FAILURE)
         if tried:
+            # A node that an operator or a campaign has just resumed counts as silent until Slurm has called it.
+            wait_until(lambda: not _is_passing(judge(controller.nodes(), request)), SETTLE_SECONDS, POLL_SECONDS)
             cluster = cluster._replace(nodes=controller.nodes())
             found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
         stranded, is_mistake = strands(cluster.nodes, request["placed"])
@@ -141,6 +143,10 @@ def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[st
     new = {name: nodes[name] for name in request["new"] if name in nodes and state.is_out(nodes[name])}
     watched.update((name, node) for name, node in new.items() if state.INVALID in node.flags or not node.closure.flags)
     return {name: (f"is {state.describe(node)}", not node.closure.flags) for name, node in watched.items()}
+
+
+def _is_passing(found: Mapping[str, Tuple[str, bool]]) -> bool:
+    return bool(found) and all(hope for _, hope in found.values())
 
 
 def is_slurms(node: NodeState) -> bool:

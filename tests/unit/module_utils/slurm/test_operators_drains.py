@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.cluster import proof
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.cluster import proof, trial
 from tests.unit.module_utils.slurm.scheduler import Scheduler
 
 NODES = ["n1", "n2", "n3"]
@@ -53,3 +53,16 @@ def test_a_down_node_is_left_as_it_was_found_unless_an_operator_has_drained_it_m
     proof.prove(request)
     assert [name for name in NODES if "DRAIN" in slurm.flags[name]] == ["n2"]
     assert slurm.closed() == {"n1": "no power", "n2": "keep out until it is burnt in"}
+
+
+@pytest.mark.parametrize(("answers", "problems"), [(True, []), (False, [("n2", "is not responding")])])
+def test_a_node_that_is_resumed_during_the_trial_gets_time_to_answer(slurm, monkeypatch, answers, problems):
+    def trials(*_):
+        slurm.flags["n2"].add("NOT_RESPONDING")
+        return [trial.Outcome("n1", "main", "", trial.RAN, "root")]
+
+    request = prepare(slurm)
+    monkeypatch.setattr(proof, "_trials", trials)
+    monkeypatch.setattr(proof, "SETTLE_SECONDS", 60 if answers else 0)
+    monkeypatch.setattr(proof.time, "sleep", lambda _: slurm.flags["n2"].discard("NOT_RESPONDING"))
+    assert proof.prove(request)["problems"] == problems
