@@ -122,7 +122,8 @@ def test_a_newly_declared_state_wins(cluster):
 def test_a_failure_quotes_the_daemons_log(cluster, log):
     head, node = cluster
     converge(head, node, {"SlurmctldLogFile": log})
-    broken = site({"JobSubmitPlugins": "lua", "SlurmctldLogFile": log}, files={"job_submit.lua": "not lua"}, wait=20)
+    compiles = {"job_submit.lua": "error('no rules') function slurm_job_submit() end function slurm_job_modify() end"}
+    broken = site({"JobSubmitPlugins": "lua", "SlurmctldLogFile": log}, files=compiles, wait=20)
     result = head.module("slurmctld_service", broken)
     assert result["rolled_back"], result
     assert "job_submit.lua:1" in result["msg"].partition("Its log says:")[2]
