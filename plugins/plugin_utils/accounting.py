@@ -2,15 +2,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The slurmdbd role's variables on the control node: its module calls, and its checks that need no host."""
 
-import contextlib
 from typing import Any, Dict, List, Mapping, Optional
 
 from ..module_utils import specs
-from ..module_utils.errors import Finding, Findings, Refused, suggestion
-from ..module_utils.slurm.accounting import access, declaration, guards, planner, target
-from ..module_utils.slurm.accounting.declaration import OPTIONS, Declaration
-from ..module_utils.slurm.accounting.model import BUILT_IN, ROOT, Ref, State
-from ..module_utils.slurm.accounting.table import QOS
+from ..module_utils.errors import Finding, Findings, suggestion
+from ..module_utils.slurm.accounting import access, declaration, guards, planner
+from ..module_utils.slurm.accounting.declaration import OPTIONS
 from ..module_utils.slurm.conf.text import setting
 from ..module_utils.slurm.slurmdbd import service
 
@@ -67,18 +64,4 @@ def check_accounting(given: Json, findings: Findings) -> None:
     for tres, place in guards.tres_of(declared).items():
         if declared.site and tres not in {*planner.BASIC_TRES, *planner.listed_tres(declared)}:
             findings.warn(place, f"slurm_config.AccountingStorageTRES lacks {tres}")
-    _check_references(declared, findings)
-
-
-def _check_references(declared: Declaration, findings: Findings) -> None:
-    """Against an empty database. The real one may have what is missing, unless a purge would take that away."""
-    found = Findings(names=findings.names)
-    with contextlib.suppress(Refused):
-        wanted = target.build(State(dict(BUILT_IN)), declared, found)
-        guards.Outlook(BUILT_IN, wanted, declared, found).check_access(lambda: False)
-    is_whole = {"limits", "users", "accounts", "qos"} <= declared.purge and not declared.members
-    (findings.faults if is_whole and ROOT in declared.wishes else findings.warnings).extend(found.faults)
-    gone = {ref for ref, wish in declared.wishes.items() if wish.absent}
-    known = {*BUILT_IN, *declared.wishes} - gone
-    removes = any(Ref(QOS, line.fields.get("qos", "").lower()) in gone for line in declared.site)
-    guards.check_partitions(declared.site, known, removes or "qos" in declared.purge, findings)
+    planner.check_references(declared, findings)

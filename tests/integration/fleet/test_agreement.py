@@ -121,7 +121,10 @@ WRONG_FOR_SLURMDBD = {
     "slurm_config": [{**CONFIG, "AccountingStoragePort": "high"}],
     "slurm_partitions": [
         {
-            "beside": {"slurm_accounting": {"qos": ["normal"], "purge": ["qos"]}},
+            "beside": {
+                "slurm_config": {**CONFIG, "AccountingStorageType": "accounting_storage/slurmdbd"},
+                "slurm_accounting": {"qos": ["normal"], "purge": ["qos"]},
+            },
             "value": [{"PartitionName": "main", "Nodes": "ALL", "QOS": "none-such"}],
         }
     ],

@@ -2,21 +2,22 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The planners of slurm_accounting and slurm_accounting_info."""
 
+import contextlib
 from functools import partial
 from typing import List, NamedTuple, Optional, Set
 
 from ...change import Plan, Step
 from ...entry import Params
-from ...errors import Findings, HpcError, some
+from ...errors import Findings, HpcError, Refused, some
 from ..conf import keys
 from ..conf.text import Line, setting
 from . import access, controller, datatypes, declaration, export, groups, guards, model, target, transaction
 from .controller import Controller
 from .declaration import Declaration
 from .guards import Outlook
-from .model import BUILT_IN, ROOT, Objects, Scope, State
+from .model import BUILT_IN, ROOT, Objects, Ref, Scope, State
 from .sacctmgr import Conf, Sacctmgr, Silent
-from .table import ACCOUNT, KEYS, USER
+from .table import ACCOUNT, KEYS, QOS, USER
 from .transaction import Loan, Transaction
 
 #: What a database knows before any controller has told it more.
@@ -139,6 +140,21 @@ def _guard(database: Database, wanted: Objects, declared: Declaration, findings:
     return outlook
 
 
+def check_references(declared: Declaration, findings: Findings) -> None:
+    """Against an empty database. The real one may have what is missing, unless a purge would take that away."""
+    found = Findings(names=findings.names)
+    with contextlib.suppress(Refused):
+        wanted = target.build(State(dict(BUILT_IN)), declared, found)
+        Outlook(BUILT_IN, wanted, declared, found).check_access(lambda: False)
+    is_whole = {"limits", "users", "accounts", "qos"} <= declared.purge and not declared.members
+    (findings.faults if is_whole and ROOT in declared.wishes else findings.warnings).extend(found.faults)
+    gone = {ref for ref, wish in declared.wishes.items() if wish.absent}
+    known = {*BUILT_IN, *declared.wishes} - gone
+    removes = any(Ref(QOS, line.fields.get("qos", "").lower()) in gone for line in declared.site)
+    is_certain = access.uses_slurmdbd(declared.site) and (removes or "qos" in declared.purge)
+    guards.check_partitions(declared.site, known, is_certain, findings)
+
+
 def _preview(planned: Plan, database: Database, declared: Declaration, findings: Findings) -> Plan:
     """Check mode with no slurmdbd to ask. What would be a fault in an empty database may be none in the real one."""
     silence, doubts = database.silence, Findings(names=findings.names)
@@ -149,7 +165,12 @@ def _preview(planned: Plan, database: Database, declared: Declaration, findings:
         export.describe(planned, database.state.objects, wanted)
     except HpcError as error:
         doubts.warn("", "" if doubts.faults else str(error))
-    findings.warnings += [each for each in doubts.faults + doubts.warnings if each.message]
+    certain = Findings(names=findings.names)
+    check_references(declared, certain)
+    findings.faults += certain.faults
+    findings.warnings += [
+        each for each in doubts.faults + doubts.warnings if each.message and each not in certain.faults
+    ]
     planned.changes = ["accounting cannot be read"]
     planned.steps.append(Step("ask slurmdbd", partial(_fail, str(silence))))
     return planned
