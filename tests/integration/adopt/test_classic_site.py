@@ -9,7 +9,7 @@ from tests.hosts import slurm
 from tests.hosts.cluster import REFUSED, UNDONE, summary
 from tests.hosts.handmade import HandMade
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.story]
 
 CONF = """# The chemistry department's cluster.
 clustername=chem

@@ -10,7 +10,7 @@ from tests.hosts import accounting, slurm
 from tests.hosts.cluster import REFUSED, UNDONE, summary
 from tests.hosts.handmade import HandMade
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.story]
 
 KEY, JWT, PASSWORD = "slurm key of this site " * 4, "the key that signs tokens " * 2, "sesame-4711"
 CONF = f"""ClusterName=modern

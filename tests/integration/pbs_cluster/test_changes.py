@@ -9,7 +9,7 @@ from tests.hosts.host import wait_for
 from tests.hosts.pbs_cluster import merged
 from tests.integration.pbs_cluster.cases import RIGHT, WRONG
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.story]
 QUICK = {"hook that closes nodes"}
 LONG_JOB = "until [ -e /var/tmp/end-$PBS_JOBID ]; do sleep 1; done; exit 7"
 
