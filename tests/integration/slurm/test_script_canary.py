@@ -232,7 +232,7 @@ def test_no_script_is_deleted_under_an_epilog_that_a_step_manager_runs(cluster):
     if cluster.node.sh("slurmd -V").split()[-1] < "24.11":
         pytest.skip("this Slurm has no PrologFlags=RunInJob")
     gate = {"20-gate": script("gate", "while [ ! -e /run/gate ]; do /bin/sleep 0.05; done")}
-    with setting(cluster, "PrologFlags=RunInJob SlurmctldParameters=enable_stepmgr"):
+    with setting(cluster, "PrologFlags=RunInJob"), setting(cluster, "SlurmctldParameters=enable_stepmgr"):
         cluster.apply(declare(epilog={**gate, "10-a": script("epilog")}))
         submit(cluster, command="true")
         wait_for(lambda: "gate" in cluster.node.read(TRACE), "the epilog to start")
