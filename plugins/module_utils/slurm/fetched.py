@@ -46,7 +46,7 @@ class Fetcher:
         self._check_includes()
         changed = compare.changed_keys(old, site.lines)
         if changed or findings.faults:
-            judge(site, site.lines, self.version, findings, old)
+            judge(site, site.lines, self.version, findings)
         else:
             site.check_beside(self.version, findings)
         written = plan_beside(self._plan, site, self._own, findings)

@@ -208,7 +208,7 @@ def _with_what_it_runs_on(
     unit.plan.changes.append(f"slurmctld runs on older settings than those in {path}")
     version = change.version or installed.version()
     if not change.version:
-        judge(site, change.new, version, findings, change.old)
+        judge(site, change.new, version, findings)
     loaded = live.differing_settings(own, change.old, compare.controller_restart_keys(version))
     missed = {line.key for line in loaded} | ({"nodename"} if live.has_other_nodes(path, change.old) else set())
     return ConfChange(change.old + loaded, change.new, change.changed_keys | missed, change.beside, version, RELOAD)

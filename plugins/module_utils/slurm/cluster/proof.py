@@ -111,9 +111,7 @@ def prove(request: Json) -> Json:
         excused = [each.node for each in tried if each.result == trial.FAILED and each not in blamed]
         _lift(controller, controller.nodes() if excused else {}, excused, FAILURE)
         if tried:
-            # A node that an operator or a campaign has just resumed counts as silent until Slurm has called it.
-            wait_until(lambda: not _is_passing(judge(controller.nodes(), request)), SETTLE_SECONDS, POLL_SECONDS)
-            cluster = cluster._replace(nodes=controller.nodes())
+            cluster = cluster._replace(nodes=_once_called(controller, request))
             found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
         stranded, is_mistake = strands(cluster.nodes, request["placed"])
         problems = [*found.items(), *((name, MOST_STRANDED) for name in stranded if is_mistake and request["trial"])]
@@ -145,8 +143,15 @@ def judge(nodes: Mapping[str, NodeState], request: Mapping[str, Any]) -> Dict[st
     return {name: (f"is {state.describe(node)}", not node.closure.flags) for name, node in watched.items()}
 
 
-def _is_passing(found: Mapping[str, Tuple[str, bool]]) -> bool:
-    return bool(found) and all(hope for _, hope in found.values())
+def _once_called(controller: Controller, request: Json) -> Dict[str, NodeState]:
+    """The nodes. One that an operator or a campaign has just resumed counts as silent until Slurm has called it."""
+    deadline = time.monotonic() + SETTLE_SECONDS
+    while True:
+        nodes = controller.nodes()
+        hopes = [hope for _, hope in judge(nodes, request).values()]
+        if not (hopes and all(hopes)) or time.monotonic() >= deadline:
+            return nodes
+        time.sleep(POLL_SECONDS)
 
 
 def is_slurms(node: NodeState) -> bool:

@@ -3,7 +3,7 @@
 """The checks of a declaration that depend on the installed Slurm."""
 
 import re
-from typing import List, Optional, Sequence, Set
+from typing import List, Optional, Set
 
 from ...errors import LISTED_FAULTS, Findings
 from .. import installed
@@ -12,17 +12,8 @@ from .declaration import Declaration
 from .text import Line
 
 
-def judge(
-    declaration: Declaration,
-    lines: List[Line],
-    version: Optional[keys.Version],
-    findings: Findings,
-    old: Sequence[Line] = (),
-) -> None:
-    """``lines`` have the included files in place, as far as those are here. With no version, no host is needed.
-
-    ``old`` is the slurm.conf in force.
-    """
+def judge(declaration: Declaration, lines: List[Line], version: Optional[keys.Version], findings: Findings) -> None:
+    """``lines`` have the included files in place, as far as those are here. With no version, no host is needed."""
     declaration.check_beside(version, findings)
     # Slurm's parser would wait for a missing Include, and run out of memory on some ranges that we have refused.
     askable = version and not findings.faults and not text.values(lines, "include")

@@ -57,7 +57,7 @@ def plan_files(plan: Plan, declaration: Declaration, findings: Findings, who: in
         version = installed.version()
         if not (version or findings.faults):
             findings.missing(declaration.place, "Slurm is not installed here, so its parser could not check the file")
-        judge(declaration, lines, version, findings, old)
+        judge(declaration, lines, version, findings)
     return ConfChange(old, lines, compare.changed_keys(old, lines), beside, version)
 
 
