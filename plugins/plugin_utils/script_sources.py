@@ -13,6 +13,7 @@ from ..module_utils import entry, roles, scripts
 from ..module_utils.errors import Findings, Refused
 from ..module_utils.slurm.script import bundle, declaration, patterns
 from ..module_utils.slurm.script.declaration import Script, ScriptSet
+from .sending import send
 
 VAULT = b"$ANSIBLE_VAULT;"
 
@@ -139,12 +140,6 @@ def for_module(options: Mapping[str, Any], sets: Sequence[ScriptSet]) -> Dict[st
     return {**arguments, "bundle": bundle.pack(sets)}
 
 
-def in_utf8(action: Any) -> None:
-    """Python turns a file's name into bytes by the locale that it starts in, so a module gets the control node's."""
-    given = action._task.environment or []
-    action._task.environment = [*(given if isinstance(given, list) else [given]), {"LC_ALL": "C.UTF-8"}]
-
-
 class Action(ActionBase):
     """Fails with the faults of its sources, or runs the task's module with them filled in."""
 
@@ -162,10 +157,9 @@ class Action(ActionBase):
             findings.refuse_if_faulty()
         except Refused as error:
             return {"failed": True, **entry.failure(error)}
-        in_utf8(self)
         in_background = bool(self._task.async_val)
         try:
-            return dict(self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=in_background))
+            return send(self, module_args=arguments, task_vars=task_vars, wrap_async=in_background)
         finally:
             if not in_background:
                 self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]

@@ -7,8 +7,9 @@ from typing import Any, Dict, Optional
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.phases import Json
-from .. import packages, script_sources
+from .. import packages
 from ..fleet import messages
+from ..sending import send
 from . import previews
 from .table import Scheduler
 
@@ -29,17 +30,16 @@ class Action(packages.Action):
         own = task_vars if host == task_vars["inventory_hostname"] else of_play
         return {**hostvars.raw_get(host), "hostvars": hostvars, **own}
 
-    def guarded(self, send: Any) -> Json:
+    def guarded(self, call: Any) -> Json:
         try:
-            return dict(send())
+            return dict(call())
         except AnsibleConnectionFailure as error:
             return {"lost": messages.why_lost(str(error))}
         except AnsibleError as error:
             return {"error": previews.reasons({"msg": str(error)})[0]}
 
     def run_module(self, module: str, options: Json, task_vars: Dict[str, Any]) -> Json:
-        script_sources.in_utf8(self)
-        return dict(self._execute_module(f"batchyard.hpc.{module}", options, task_vars=task_vars))
+        return send(self, module_name=f"batchyard.hpc.{module}", module_args=options, task_vars=task_vars)
 
     def _call(self, module: str, request: Json, task_vars: Dict[str, Any]) -> Json:
         result = self.run_module(module, {"request": request}, task_vars)
