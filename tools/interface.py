@@ -11,7 +11,7 @@ from collections.abc import Container, Iterable, Iterator
 import yaml
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.oar import options as oarprint
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import validation
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import arguments
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.maintenance import request
 from tools import REPOSITORY, catalog
 
@@ -42,7 +42,7 @@ def playbook_variables() -> set[str]:
     """A playbook has no argument spec, so these are the names with its prefix to which it gives a default."""
     texts = (path.read_text() for folder in ("", "tasks") for path in (REPOSITORY / "playbooks" / folder).glob("*.yml"))
     defaulted = re.findall(r"\b((?:op|validate|drift|amd_gpu|adopt)_\w+) \| default", "\n".join(texts))
-    return {*defaulted, *validation.PLAYBOOK_VARIABLES, *request.VARIABLES}
+    return {*defaulted, *arguments.PLAYBOOK_VARIABLES, *request.VARIABLES}
 
 
 def current() -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any, Dict, Optional
 
 from ..module_utils.roles import ROLES
 from ..plugin_utils.cluster import table, transport
-from ..plugin_utils.cluster.backends import BACKENDS
+from ..plugin_utils.cluster.backends import backend
 from ..plugin_utils.cluster.calls import Calls
 from ..plugin_utils.cluster.journal import Journal
 from ..plugin_utils.cluster.table import SCHEDULERS, Scheduler
@@ -57,7 +57,7 @@ class ActionModule(transport.Action):
 
     def _calls(self, scheduler: Scheduler, host: str) -> Calls:
         variables = self.variables_of(host, self._variables)
-        return BACKENDS[scheduler.name].calls(variables, self._loader, self._journal.root / "values")
+        return backend(scheduler).calls(variables, self._loader, self._journal.root / "values")
 
     def _close_survey(self) -> None:
         groups, inventory, trials = self._variables["groups"], {}, {}

@@ -8,7 +8,7 @@ from ..module_utils.phases import Json
 from ..module_utils.roles import ROLES
 from ..plugin_utils import packages
 from ..plugin_utils.cluster import previews, table, transport
-from ..plugin_utils.cluster.backends import BACKENDS
+from ..plugin_utils.cluster.backends import backend
 from ..plugin_utils.cluster.calls import Calls
 from ..plugin_utils.cluster.journal import Journal
 from ..plugin_utils.cluster.survey import CHANGE, CHECK, DRIFT, Host
@@ -68,7 +68,7 @@ class ActionModule(transport.Action):
         return answer
 
     def _calls(self, scheduler: Scheduler) -> Calls:
-        return BACKENDS[scheduler.name].calls(self._variables, self._loader, self._journal.root / "values")
+        return backend(scheduler).calls(self._variables, self._loader, self._journal.root / "values")
 
     def _stands_in(self, scheduler: Scheduler, in_run: List[str]) -> bool:
         """With no controller in the run, its first few hosts ask."""

@@ -14,7 +14,7 @@ from ..module_utils.errors import Findings
 from ..module_utils.phases import Json
 from ..module_utils.roles import ROLES
 from ..plugin_utils.cluster import transport
-from ..plugin_utils.cluster.backends import BACKENDS
+from ..plugin_utils.cluster.backends import backend
 from ..plugin_utils.cluster.calls import Calls
 from ..plugin_utils.cluster.journal import Journal
 from ..plugin_utils.cluster.table import SCHEDULERS, SLURM, Scheduler
@@ -97,7 +97,7 @@ class ActionModule(transport.Action):
         return name
 
     def _calls(self, scheduler: Scheduler, host: str) -> Calls:
-        return BACKENDS[scheduler.name].calls(self.variables_of(host, self._variables), self._loader)
+        return backend(scheduler).calls(self.variables_of(host, self._variables), self._loader)
 
     def _clusters(self, scheduler: Scheduler, settings: Json) -> List[Json]:
         hosts, controllers = self._of_run(scheduler.node), self._groups[scheduler.controller]

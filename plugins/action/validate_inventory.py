@@ -10,7 +10,8 @@ from ansible.utils.display import Display
 from ..module_utils import values
 from ..plugin_utils import script_sources
 from ..plugin_utils.fleet import roles
-from ..plugin_utils.fleet.validation import FAULT, NOT_JUDGED, WARNING, Validation
+from ..plugin_utils.fleet.arguments import FAULT, NOT_JUDGED, WARNING
+from ..plugin_utils.fleet.validation import Validation
 
 ARGUMENTS = {
     "pbs_flavor": {"type": "str", "choices": ["auto", "torque", "openpbs"], "default": "auto"},

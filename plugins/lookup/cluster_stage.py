@@ -33,6 +33,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.roles import ROLES
 from ..plugin_utils.cluster import table
+from ..plugin_utils.cluster.backends import backend
 from ..plugin_utils.cluster.journal import Journal
 
 #: How often the questions between two batches may come back to a host, where several clusters are asked in turn.
@@ -45,7 +46,7 @@ class LookupModule(LookupBase):
         if stage == "askers":
             return _askers(known)
         if stage in ("preview", "survey"):
-            roles = table.PREVIEWED if stage == "preview" else [r for each in table.chosen(known) for r in each.roles]
+            roles = table.PREVIEWED if stage == "preview" else [r for each in _in_use(known) for r in each.roles]
             # Ansible warns of a pattern that names a group which the inventory lacks.
             groups = [ROLES[role].group for role in roles if known["groups"].get(ROLES[role].group)]
             own = [role for role in roles if ROLES[role].group in known.get("group_names", [])]
@@ -58,6 +59,15 @@ class LookupModule(LookupBase):
         )
         serial = [len(wave) for wave in waves] or 0
         return [{"hosts": hosts or ["!all"], "serial": serial, "due": bool(hosts), "order": order or {}}]
+
+
+def _in_use(variables: Mapping[str, Any]) -> List[table.Scheduler]:
+    """Those with hosts. A play's hosts are looked up in Ansible's main process, whose imports all its forks share."""
+    groups = variables["groups"]
+    used = [each for each in table.chosen(variables) if any(groups.get(ROLES[role].group) for role in each.roles)]
+    for scheduler in used:
+        backend(scheduler)
+    return used
 
 
 def _askers(variables: Mapping[str, Any]) -> List[str]:

@@ -16,13 +16,13 @@ from ...module_utils.phases import Json
 from ...module_utils.roles import Role
 from ...module_utils.values import entries
 from ..fleet import roles, spelling
+from ..fleet.arguments import argument, known_names, playbook_variables
 from ..fleet.templating import Renderer, Variables
-from ..fleet.validation import PLAYBOOK_VARIABLES, argument, playbook_variables
 from .table import Scheduler
 
 #: Read as Ansible imports the action plugin, so that its forks need not.
 LOADED = {each.row.name: each for each in roles.load(DataLoader())}
-KNOWN = {*PLAYBOOK_VARIABLES, *(name for role in LOADED.values() for name in role.specs)}
+KNOWN = known_names(LOADED.values())
 IGNORED = "validate_ignore_variables"
 
 

@@ -19,10 +19,10 @@ from ...module_utils.roles import ROLES
 from ..maintenance import passes
 from ..maintenance.report import Report
 from . import procedure
-from .backends import BACKENDS
+from .backends import backend
 from .summary import Summary
 from .survey import Host, Survey
-from .table import Scheduler
+from .table import SCHEDULERS, Scheduler
 from .work import NO_ANSWER, Batch, Question, Work
 
 ASKING_NODES = 2
@@ -51,7 +51,8 @@ class Journal:
 
     def survey(self) -> Survey:
         inventory = self.read("run", "inventory") or {}
-        clusters = [each.cluster(self._all(name), inventory) for name, each in BACKENDS.items() if self.has(name, "")]
+        surveyed = (each for each in SCHEDULERS.values() if self.has(each.name, ""))
+        clusters = [backend(each).cluster(self._all(each.name), inventory) for each in surveyed]
         return Survey(clusters, self._all("preview"))
 
     def askers(self, scheduler: Scheduler, groups: Mapping[str, Sequence[str]]) -> List[str]:

@@ -9,7 +9,7 @@ from ansible.utils.helpers import pct_to_int
 
 from ...module_utils.phases import Json
 from . import work
-from .backends import BACKENDS
+from .backends import backend
 from .change import Change
 from .summary import Summary
 from .survey import CHANGE, DRIFT, Cluster, Host, Survey
@@ -46,7 +46,7 @@ def _decide(survey: Survey, settings: Json, summary: Summary) -> Steps[List[Chan
     for cluster in survey.clusters:
         if any(host.has_work for host in cluster.reached):
             yield from cluster.ask()
-        change = BACKENDS[cluster.scheduler.name].change(cluster, settings, summary)
+        change = backend(cluster.scheduler).change(cluster, settings, summary)
         summary.rows["pending" if change.left_out else "refused"] += change.faults
         summary.add("refused" if survey.mode == CHANGE else "warnings", "", *change.obstacles())
         changes.append(change)

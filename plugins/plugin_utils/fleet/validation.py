@@ -6,39 +6,18 @@ import fnmatch
 import json
 import re
 from pathlib import Path
-from typing import Any, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Set, Tuple
+from typing import Any, Dict, Iterator, List, Mapping, Optional, Sequence, Set, Tuple
 
-from ...module_utils import specs
 from ...module_utils.errors import Finding, Findings, Refused
-from ...module_utils.pbs import trial as pbs_trial
 from ...module_utils.roles import variable_names
 from ...module_utils.slurm import munge
-from ...module_utils.values import command_options
 from .. import accounting
 from . import messages, peers, placement, roles, spelling
+from .arguments import FAULT, NOT_JUDGED, WARNING, Argument, Verdict, argument, known_names, playbook_variables
 from .checks import CHECKS, Inputs
 from .messages import counted, fold
 from .roles import Loaded
 from .templating import Renderer, Value, Variables
-
-FAULT, WARNING, NOT_JUDGED = "Faults", "Warnings", "Not checked"
-#: The playbooks' own variables that a site keeps in its inventory.
-PLAYBOOK_VARIABLES: Dict[str, Dict[str, Any]] = {
-    "amd_gpu_batches": {"type": "raw"},
-    **{f"pbs_{name}": spec for name, spec in pbs_trial.ARGUMENTS.items()},
-    "slurm_trial": {"type": "bool", "default": True},
-    "slurm_trial_options": {"type": "raw", "default": []},
-}
-
-Verdict = Tuple[str, Finding]
-
-
-class Argument(NamedTuple):
-    """A variable after the role's argument spec."""
-
-    value: Any
-    unrendered: Tuple[str, ...]
-    verdicts: Tuple[Verdict, ...]
 
 
 class Validation:
@@ -47,7 +26,7 @@ class Validation:
     def __init__(self, loader: Any, pbs_flavor: str = "auto", ignored: Sequence[str] = ()) -> None:
         self._loader, self._pbs_flavor, self._ignored = loader, pbs_flavor, ignored
         self._roles = roles.load(loader)
-        self._known = {*PLAYBOOK_VARIABLES, *(name for role in self._roles for name in role.specs)}
+        self._known = known_names(self._roles)
         self._renderer = Renderer(loader)
         self._arguments: Dict[Tuple[str, Value], Argument] = {}
         self._outcomes: Dict[Tuple[Any, ...], Tuple[Any, List[Verdict]]] = {}
@@ -148,28 +127,6 @@ class Validation:
                     usable = result and self._arguments[manage, rendered[manage]].value and FAULT not in dict(verdicts)
                     self._listed[key] = placement.listed_hosts(result.lines) if usable else {}
                 self._placement.add_slurm_host(host, role.row.name, variables, self._listed[key].get(role.row.name))
-
-
-def argument(name: str, value: Value, spec: Mapping[str, Any]) -> Argument:
-    """Validate as Ansible does before it runs the role. What is of no use gives way to the default."""
-    places, found = tuple(each.place for each in value.gaps), Findings()
-    verdicts = [(FAULT if each.is_fault else NOT_JUDGED, Finding(each.place, each.reason)) for each in value.gaps]
-    data = spec.get("default") if name in places else specs.converted(json.loads(value.text), spec, name, found)
-    verdicts += [(FAULT, fault) for fault in found.faults if not places]
-    return Argument(json.loads(json.dumps(data)), (name,) if found.faults else places, tuple(verdicts))
-
-
-def playbook_variables(variables: Variables, renderer: Renderer) -> Tuple[Dict[str, Any], List[Verdict]]:
-    given: Dict[str, Any] = {name: spec.get("default") for name, spec in PLAYBOOK_VARIABLES.items()}
-    verdicts: List[Verdict] = []
-    for name in (name for name in PLAYBOOK_VARIABLES if name in variables):
-        value = renderer.value(name, variables)
-        if value.gaps or value.text not in ('""', "null"):  # A survey's blank answer leaves the default.
-            given[name], _, found = argument(name, value, PLAYBOOK_VARIABLES[name])
-            verdicts += found
-    name, unsplit = "slurm_trial_options", Findings()
-    given[name] = command_options(given[name], "sbatch", name, unsplit)
-    return given, verdicts + [(FAULT, fault) for fault in unsplit.faults]
 
 
 def _run(check: str, given: Inputs) -> Tuple[Any, List[Verdict]]:

@@ -14,7 +14,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from ansible_collections.batchyard.hpc.plugins.module_utils.roles import GROUPS
-from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import validation
+from ansible_collections.batchyard.hpc.plugins.plugin_utils.fleet import arguments
 from ansible_collections.batchyard.hpc.plugins.plugin_utils.maintenance import request
 from tests.hosts.lab import REPOSITORY
 from tests.tools import examples
@@ -128,7 +128,7 @@ def test_a_playbook_for_all_hosts_lists_all_groups(name):
 def test_the_playbooks_variables_are_those_of_the_code():
     described = {name: option for entry in PLAYBOOKS.values() for name, option in entry.options.items()}
     assert described.keys() == interface.playbook_variables()
-    for name, spec in {**validation.PLAYBOOK_VARIABLES, **request.VARIABLES}.items():
+    for name, spec in {**arguments.PLAYBOOK_VARIABLES, **request.VARIABLES}.items():
         assert (described[name]["type"], described[name].get("choices")) == (spec["type"], spec.get("choices")), name
         if spec.get("default") not in (None, "", []):
             assert described[name].get("default") == spec["default"], name
