@@ -32,6 +32,8 @@ class Change(ABC, Generic[_Cluster]):
         self.sent: Dict[str, Set[str]] = {}
         #: What the cluster could do before the change, or before that of an earlier run that was never proven.
         self.notes: Json = {}
+        #: Why the undo first missed a host. Its later stages hear other words of the same cause.
+        self._lost: Dict[str, str] = {}
         own = [(host.name, fault) for host in survey.hosts.values() for fault in host.faults]
         explained = {name for name, _ in own}
         #: With any of these nothing changes, unless only sick nodes have any: those are left out.
@@ -161,7 +163,7 @@ class Change(ABC, Generic[_Cluster]):
         for batch in work.batches(self.scheduler.prefix + stage, waves, orders):
             for name, answer in (yield batch).items():
                 away = "could not be reached, and may have the new settings"
-                lost = [f"{away}: {answer['lost']}"] if "lost" in answer else []
+                lost = [f"{away}: {self._lost.setdefault(name, answer['lost'])}"] if "lost" in answer else []
                 left = [*lost, *filter(None, [answer.get("error")]), *answer.get("left", [])]
                 self.summary.add("pending" if name in self.sick else "left", name, *left)
                 self.summary.add("pending", name, *answer.get("warnings", []))

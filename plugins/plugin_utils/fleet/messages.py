@@ -30,4 +30,4 @@ def undefined(message: str) -> str:
 
 def why_lost(message: str) -> str:
     """What comes before the last colon names the host, and would keep it from folding with the others."""
-    return message.strip().rpartition(": ")[2] or "no answer"
+    return re.split(r":(?: |$)", message.strip())[-1] or "no answer"

@@ -223,8 +223,13 @@ def _failed_jobs(conf: str) -> Dict[str, str]:
 
 
 def _restarts(conf: str) -> Dict[str, str]:
-    listing = programs.ask("squeue", "--noheader", "--all", "--Format=JobID:40,RestartCnt", conf=conf)
-    return dict(re.findall(r"(?m)^(\d+) +([1-9]\d*)", listing))
+    listing = programs.ask("squeue", "--noheader", "--all", "--Format=JobID:40,RestartCnt,Name", conf=conf)
+    return users_restarts(listing)
+
+
+def users_restarts(listing: str) -> Dict[str, str]:
+    """Slurm requeues a job that it could not launch even with --no-requeue, and so also a trial."""
+    return {job: n for job, n, name in re.findall(r"(?m)^(\d+) +([1-9]\d*) *(\S*)", listing) if name != trial.NAME}
 
 
 def _requeued(request: Json) -> List[str]:

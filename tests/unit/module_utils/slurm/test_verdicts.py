@@ -74,3 +74,8 @@ def test_a_waiting_job_needs_its_own_account_or_else_any():
     asked = [("alice", "physics"), ("alice", ""), ("alice", "biology"), ("bob", "")]
     jobs = [guards.Job(str(number), *each, ["main"], "normal", True) for number, each in enumerate(asked)]
     assert [job.id for job in joining.without_association(jobs, "|biology\nalice|physics\n")] == ["2", "3"]
+
+
+def test_a_requeued_trial_is_no_users_job():
+    listing = "7     1     batchyard-trial     \n8     2     my job     \n9     0     wrap     \n"
+    assert proof.users_restarts(listing) == {"8": "2"}

@@ -410,3 +410,9 @@ def test_the_journal_counts_work_with_no_answer_as_failed(tmp_path):
     assert journal.due()["stage"] == "undo"
     report = journal.finish().report()
     assert (report["outcome"], report["failures"][0]["hosts"], journal.root.exists()) == ("failed", "n3", False)
+
+
+def test_a_host_that_each_stage_of_the_undo_misses_is_named_once():
+    run = everything()
+    run.answers.update({("daemons", "n4"): ERROR, ("undo", "n2"): LOST, ("undo_keys", "n2"): {"lost": "refused"}})
+    assert (run.go(), len(set(run.said("left")))) == ("failed", 1)
