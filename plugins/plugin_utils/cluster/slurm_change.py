@@ -232,7 +232,7 @@ def _of_trial(outcome: trial.Outcome, blamed: bool) -> str:
     if outcome.result == trial.RAN:
         return f"{job} ran, through sbatch and srun"
     if outcome.result == trial.WAITED:
-        return f"{job} was accepted, but no job ran, as no node of this kind has room"
+        return f"{job} was accepted, but no job ran, as {outcome.words or 'no node of this kind has room'}"
     if outcome.result == trial.BATCH_ONLY:
         return f"{job} ran through sbatch, but srun by itself did not: {outcome.words}"
     said = f"{job} {'failed' if outcome.result == trial.FAILED else 'was turned away'}: {outcome.words}"

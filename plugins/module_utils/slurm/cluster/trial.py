@@ -105,7 +105,7 @@ def verdict(
         result = FAILED if re.search(r"(?i)requeued|launch", reason) else TURNED_AWAY
         return result, f"the batch job is pending for good ({reason})"
     if status == "PENDING" and (waited > patience or not (has_room or reason == "None")):
-        return WAITED, ""
+        return WAITED, f"it was still pending after {patience} seconds ({reason})" if has_room else ""
     if status == "COMPLETED":
         return RAN, ""
     if status not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING"):

@@ -33,6 +33,12 @@ def test_when_a_trial_job_is_over(status, reason, waited, has_room, result):
     assert (ended and ended[0]) == result
 
 
+def test_a_trial_that_waits_beside_free_cpus_is_not_said_to_lack_room():
+    job = {"JobState": "PENDING", "Reason": "Priority"}
+    words = [trial.verdict(job, 16, has_room, 15, 120)[1] for has_room in (True, False)]
+    assert words == ["it was still pending after 15 seconds (Priority)", ""]
+
+
 def test_only_an_operators_plain_down_needs_a_drain_to_hold():
     nodes = {
         "n1": node("DOWN", "new fan"),
