@@ -11,6 +11,8 @@ from . import programs
 
 # IGNORE_JOBS lets running jobs go on. MAINT may overlap other reservations, and keeps their jobs off too.
 FLAGS = "Flags=MAINT,IGNORE_JOBS"
+#: With a node's name, a canary's job and reservation. It never varies, so a run takes over what a killed one left.
+CANARY = "batchyard-canary-"
 
 
 def hold(name: str, nodes: str, user: str, seconds: int, conf: Optional[str] = None) -> None:

@@ -36,6 +36,8 @@ class SlurmChange(Change[SlurmCluster]):
         #: What the cluster held just before this run's change, and the jobs that have been lost since.
         self.before: Json = {}
         self.losses: List[Row] = []
+        #: The nodes that were a canary, in this run or one that was never proven, and need no hold any more.
+        self.released: Set[str] = set()
         #: What Slurm has said last.
         self.state = survey.state
 
@@ -51,6 +53,9 @@ class SlurmChange(Change[SlurmCluster]):
     def prepare(self, former: Json) -> Steps[Json]:
         survey = self.survey
         answer: Json = {}
+        canaries = set(hostlist.expand(former.get("canaries", "")))
+        nodes = (host for host in self.hosts.values() if host.is_node and host.node in canaries)
+        self.released = {host.node for host in nodes if not host.facts("slurmd_scripts").get("untried")}
         if survey.state:
             answer = yield self._question("prepare", trial=None if former else self.trial)
         self.before, cause = answer, answer.get("lost") or answer.get("error")
@@ -64,6 +69,7 @@ class SlurmChange(Change[SlurmCluster]):
         users = sorted(_admitted(tried))
         return {
             "takers": hostlist.compress({*survey.takers, *took_jobs}),
+            "canaries": hostlist.compress({*canaries, *(survey.hosts[name].node for name in self.choice.canaries)}),
             "tried": tried,
             "placed": (former or answer).get("placed", ""),
             "downs": {**former.get("downs", {}), **answer.get("downs", {})},
@@ -79,7 +85,8 @@ class SlurmChange(Change[SlurmCluster]):
         self.summary.add("failures", "", *([NO_ROOM] if answer.get("full") else []))
 
     def _question(self, phase: str, **more: object) -> Question:
-        return Question(SLURM.name, {"phase": phase, "trial": self.trial, "try_on": self._try_on(), **more})
+        common = {"trial": self.trial, "try_on": self._try_on(), "released": sorted(self.released)}
+        return Question(SLURM.name, {"phase": phase, **common, **more})
 
     def _try_on(self) -> List[str]:
         nodes = sorted((host for host in self.hosts.values() if host.is_node), key=lambda host: not host.has_work)
@@ -99,6 +106,7 @@ class SlurmChange(Change[SlurmCluster]):
             name: {part: {"delete_wait": 0} for part in host.changing(SCRIPTS)} for name, host in self.hosts.items()
         }
         for name in choice.canaries:
+            self.released.discard(self.survey.hosts[name].node)
             parts[name]["slurmd_scripts"] = {"delete_wait": 0, "canary": True}
         others = [name for name in parts if parts[name] and name not in choice.canaries]
         yield from self.apply("scripts", [*([name] for name in choice.canaries), *self.batches(others)], parts)
@@ -132,6 +140,7 @@ class SlurmChange(Change[SlurmCluster]):
             host.parts.get("accounting", {}).get("result", {}).get("removed")
         )
         if results["slurmd_scripts"].get("canary") == "passed":
+            self.released.add(self.survey.hosts[host.name].node)
             self.summary.add("proof", host.name, "a job ran under the new scripts before any other node got them")
         # No other node may get what a canary has not passed.
         is_canary = host.name in self.choice.canaries and not self.sent[host.name].intersection(DAEMONS)

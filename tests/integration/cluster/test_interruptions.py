@@ -105,6 +105,7 @@ def test_an_interrupted_run_says_what_is_left_and_the_next_one_converges(cluster
     assert "trial job ran" in again or not owed
     slurm.wait_until_idle(cluster.head)
     assert (runs_on(cluster, number), cluster.points(), cluster.run().changed) == ({True}, [], 0)
+    assert "batchyard" not in cluster.head.sh("scontrol show reservations")
     cluster.assert_jobs_work()
 
 
@@ -118,6 +119,26 @@ def test_a_wrong_change_that_was_killed_before_its_proof_is_undone_by_the_next_r
     cluster.assert_running(job)
     cluster.assert_jobs_work()
     cluster.end_job(job)
+
+
+@pytest.mark.soak
+def test_a_canarys_hold_that_a_power_cut_has_brought_back_is_released(cluster):
+    def lose_the_release():
+        hold = "Nodes=n1 Users=root StartTime=now Duration=7-0 Flags=MAINT,IGNORE_JOBS"
+        cluster.head.sh(f"scontrol create reservation ReservationName=batchyard-canary-n1 {hold}")
+
+    slurm.wait_until_idle(cluster.head)
+    cluster.declare(change_of_everything(next(NUMBERS)))
+    said = summary(cluster.run(progress=at("controller", lose_the_release)[0]))
+    assert "trial job ran" in said
+    assert "batchyard" not in cluster.head.sh("scontrol show reservations")
+
+    slurm.wait_until_idle(cluster.head)
+    cluster.declare(change_of_everything(next(NUMBERS)))
+    cluster.run(progress=at("other_nodes", lambda: KILL)[0], fails=True)
+    lose_the_release()
+    assert "trial job ran" in summary(cluster.run())
+    cluster.assert_jobs_work()
 
 
 @pytest.mark.soak

@@ -3,12 +3,12 @@
 """Keeping users' jobs off nodes while a change is unproven, and off nodes that an operator has set down."""
 
 import contextlib
-from typing import Mapping
+from typing import Iterable, Mapping
 
 from ...errors import HpcError
 from ...runtime import wait_until
 from ...values import grouped
-from .. import reservation
+from .. import programs, reservation
 from ..node_state import Controller, NodeState
 
 TRIAL = "batchyard-trial"
@@ -37,6 +37,14 @@ def release(name: str, conf: str) -> None:
     # A job in it may still be completing.
     if not wait_until(released, RESPONSE_SECONDS, 0.5):
         reservation.release(name, conf)
+
+
+def release_again(canaries: Iterable[str], conf: str) -> None:
+    """slurmctld saves its state seconds late, so after a power cut it may hold a node that its canary has released."""
+    for name in (reservation.CANARY + node for node in canaries):
+        for job in programs.jobs_named(name, conf):
+            programs.cancel(job, conf)
+        release(name, conf)
 
 
 def drain(conf: str, reasons: Mapping[str, str]) -> None:

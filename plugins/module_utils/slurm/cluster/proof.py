@@ -59,6 +59,7 @@ def ask(request: Json) -> Json:
 def prepare(request: Json) -> Json:
     """Run the trial on the cluster as it is, and see to it that a node which an operator set down stays out."""
     conf, controller = request["conf"], Controller(request["conf"])
+    holds.release_again(request["released"], conf)
     cluster = state.read(conf)
     tried = _trials(request, cluster)
     if any(each.result == trial.FAILED for each in tried):
@@ -102,6 +103,7 @@ def prove(request: Json) -> Json:
     conf, controller = request["conf"], Controller(request["conf"])
     try:
         cluster, found, were_down = _settle(request)
+        holds.release_again(request["released"], conf)
         # Renewed, it also has the nodes that are new.
         held = request["hold"] and not holds.for_trial(request["hold"], conf)
         before = [trial.Outcome(*each) for each in request["tried"]]

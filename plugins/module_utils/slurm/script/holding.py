@@ -17,8 +17,7 @@ CLEAN_UP_SECONDS = 60
 
 
 def name(node: Candidate) -> str:
-    """Of the job and the reservation. Always the same, so that a run takes over what a killed one left."""
-    return f"batchyard-canary-{node.name}"
+    return reservation.CANARY + node.name
 
 
 def is_held(node: Candidate) -> bool:

@@ -18,7 +18,7 @@ NEEDED, OPTIONAL, USELESS = "needed", "optional", "useless"
 
 
 def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
-    owed = canary.UNTRIED.is_set()
+    owed = planned.facts["untried"] = canary.UNTRIED.is_set()
     if owed and not params["canary"]:
         _plan_without(planned, outcome.changes_jobs, params["probe"], findings)
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):

@@ -18,6 +18,7 @@ def prepare(slurm):
     """The request for the proof, as it is made before the change."""
     takers = [name for name in NODES if name not in slurm.closed()]
     request = {"conf": "slurm.conf", "trial": None, "watch": takers, "new": [], "invalid": [], "hold": ""}
+    request["released"] = []
     return {**request, **proof.prepare(request), "undone": False}
 
 

@@ -416,3 +416,21 @@ def test_a_host_that_each_stage_of_the_undo_misses_is_named_once():
     run = everything()
     run.answers.update({("daemons", "n4"): ERROR, ("undo", "n2"): LOST, ("undo_keys", "n2"): {"lost": "refused"}})
     assert (run.go(), len(set(run.said("left")))) == ("failed", 1)
+
+
+@pytest.mark.parametrize(("untried", "released"), [(False, ["n2"]), (True, [])])
+def test_an_earlier_canary_is_released_again_unless_its_scripts_are_untried(untried, released):
+    run = Run().change("slurmctld")
+    run.leave_points("head", "n2")
+    run.hosts["head"]["point"]["notes"]["canaries"] = "n2"
+    run.hosts["n2"]["parts"]["slurmd_scripts"]["facts"]["untried"] = untried
+    run.go()
+    assert [run.orders[phase]["released"] for phase in ("prepare", "prove")] == [released, released]
+
+
+@pytest.mark.parametrize(("result", "released"), [({"canary": "passed"}, ["n1"]), ({"canary": "skipped"}, [])])
+def test_a_canary_is_released_again_only_once_it_has_passed(result, released):
+    run = everything()
+    run.answers["scripts", "n1"] = {"parts": {"slurmd_scripts": part(True, result)}}
+    run.go()
+    assert (run.orders["prepare"]["released"], run.orders["prove"]["released"]) == ([], released)
