@@ -52,7 +52,8 @@ def change(booted):
 
 def reset(database, before):
     if database.rows() != before:
-        assert not database.run({**BEFORE, "purge": ALL})["failed"]
+        result = database.run({**BEFORE, "purge": ALL})
+        assert not result["failed"], result["msg"]
     assert database.rows() == before
 
 
