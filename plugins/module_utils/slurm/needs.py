@@ -165,7 +165,8 @@ def _plugin_problem(key: str, item: str, choices: Dict[str, str]) -> str:
     if _OLD_FAMILIES.get(stated, stated) != family and (stated or key in _WITH_FAMILY):
         return f"{item} is no plugin (did you mean {family}/{name}?)"
     library = installed.absent_library(choices[name]) if name.startswith("pmix") else ""
-    return library and f"{family}/{name} cannot load {library}, so every srun would fail; install PMIx"
+    advice = "install PMIx" + (" with its development package" if library.endswith(".so") else "")
+    return library and f"{family}/{name} cannot load {library}, so every srun would fail; {advice}"
 
 
 def second_files(lines: List[Line], who: Set[str], disk: Disk, gives: bool, fetches: bool) -> Iterator[Finding]:

@@ -96,7 +96,7 @@ CASES = {
     "submit plugin": conf("no job_submit/quota", JobSubmitPlugins="quota"),
     "cons_res": conf("" if OLD else "no select/cons_res", SelectType="select/cons_res"),
     # Debian 13's Slurm brings the library with it.
-    "no PMIx": conf("cannot load libpmix" if OLD else "", MpiDefault="pmix"),
+    "no PMIx": conf("PMIx with its development package" if OLD else "", MpiDefault="pmix"),
     "other PMIx": conf("no mpi/pmix_v3", MpiDefault="pmix_v3"),
     "no job_submit.lua": conf("needs /etc/slurm/job_submit.lua", JobSubmitPlugins="lua"),
     "job_submit.lua": conf(setup=lua("job_submit", "job_submit", "job_modify"), JobSubmitPlugins="lua"),
@@ -180,7 +180,10 @@ CASES = {
     "too few devices": gres("nic:2", "Name=nic File=/dev/null", types="nic"),
     "shards in slurm.conf alone": gres("gpu:1,shard:4", GPU, types="gpu,shard"),
     "shards of one GPU": gres("gpu:1,shard:4", GPU, "Name=shard Count=4 File=/dev/null", types="gpu,shard"),
-    "CPUs unlike the layout": node(CPUs=1, Sockets=1, CoresPerSocket=2, ThreadsPerCore=1),
+    "CPUs unlike the layout": node(CPUs=2, Sockets=1, CoresPerSocket=1, ThreadsPerCore=1),
+    "sockets as CPUs": node("counts the sockets" if OLD else "", CPUs=1, **TWO_CORES),
+    "an implied socket as CPUs": node("counts the sockets" if OLD else "", CPUs=1, CoresPerSocket=2),
+    "sockets as CPUs of whole nodes": node(config={"SelectType": "select/linear"}, CPUs=1, **TWO_CORES),
     "shards": gres("gpu:1,shard:4", GPU, "Name=shard Count=4", types="gpu,shard"),
     "too few shards": gres("gpu:1,shard:8", GPU, "Name=shard Count=4", types="gpu,shard", refusal="Gres has 8"),
     "shards with no GPUs": gres("shard:4", types="shard", refusal="needs gpu too"),
@@ -202,4 +205,4 @@ if not OLD:
     CASES["type in capitals"] = gres("gpu:a:1", f"{GPU} Type=A", refusal="Gres has 1 of gpu:a")
     CASES["slurm.key"] = conf(setup=key("/etc/slurm/slurm.key"), AuthType="auth/slurm", CredType="cred/slurm")
 # Last, as the package stays.
-CASES["PMIx"] = conf(setup="apt-get update -q && apt-get install -qy libpmix-bin", MpiDefault="pmix")
+CASES["PMIx"] = conf(setup="apt-get update -q && apt-get install -qy libpmix-dev", MpiDefault="pmix")

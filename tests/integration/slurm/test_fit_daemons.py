@@ -11,7 +11,7 @@ from tests.integration.slurm.fit_cases import CASES, site
 
 pytestmark = [pytest.mark.hosts, pytest.mark.soak]
 
-IMAGE = replace(slurm.INSTALLED, installed=(*slurm.PACKAGES, "slurm-wlm-jwt-plugin"), available=("libpmix-bin",))
+IMAGE = replace(slurm.INSTALLED, installed=(*slurm.PACKAGES, "slurm-wlm-jwt-plugin"), available=("libpmix-dev",))
 RESET = """
 systemctl kill -s KILL slurmctld slurmd; systemctl stop slurmctld slurmd; systemctl reset-failed
 rm -rf /etc/slurm/* /var/lib/slurm/slurm*d/*

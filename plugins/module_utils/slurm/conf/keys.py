@@ -25,6 +25,8 @@ SERVED_INCLUDES: Version = (22, 5)
 SEVERAL_SERVERS: Version = (21, 8)
 #: From this version on, slurmctld starts with no partition.
 NO_PARTITION: Version = (23, 2)
+#: From this version on, slurmctld starts under cons_tres with a node whose CPUs are its sockets.
+SOCKETS_AS_CPUS: Version = (23, 2)
 #: From this version on, the default SelectType is cons_tres. Before, it is linear.
 CONS_TRES_DEFAULT: Version = (23, 11)
 #: From this version on, a list of nodes may hold a function such as ``feature{gpu}``.

@@ -30,12 +30,21 @@ class Node(NamedTuple):
         return int(value) if re.fullmatch(r"[0-9]{1,18}", value) else default
 
     @property
+    def cpus(self) -> int:
+        """As stated, or 0."""
+        return self.number("cpus", self.number("procs", 0))
+
+    @property
+    def sockets(self) -> int:
+        """If none are stated, Slurm takes as many as the CPUs fill exactly, or else one for each board."""
+        stated = self.number("socketsperboard", 0) * self.number("boards") or self.number("sockets", 0)
+        filled, rest = divmod(self.cpus, self.number("corespersocket") * self.number("threadspercore") or 1)
+        return stated or (0 if rest else filled) or self.number("boards")
+
+    @property
     def threads(self) -> int:
         """How many hardware threads the host must have. Slurm holds it to the layout as well as to CPUs."""
-        per_board = self.number("socketsperboard", 0)
-        sockets = per_board * self.number("boards") or self.number("sockets", self.number("boards"))
-        layout = sockets * self.number("corespersocket") * self.number("threadspercore")
-        return max(layout, self.number("cpus", self.number("procs")))
+        return max(self.sockets * self.number("corespersocket") * self.number("threadspercore"), self.cpus, 1)
 
 
 def expand(text: str, place: str, findings: Findings) -> List[str]:

@@ -119,11 +119,25 @@ def of_controller(
         yield Finding(re.sub("config$", "nodes", place), "needs a node, or MaxNodeCount; slurmctld would not start")
     if version and version < keys.NO_PARTITION and not setting(lines, "partitionname"):
         yield Finding(re.sub("config$", "partitions", place), "needs a partition, or this slurmctld would not start")
+    if version and version < keys.SOCKETS_AS_CPUS and "cons_" in setting(lines, "selecttype").lower():
+        yield from _sockets_as_cpus(lines)
     if gres_lines:
         # A node with files of its own may be given another gres.conf.
         named, everyone = gres.named(gres_lines), hands_out(lines)
         judged = [node for node in nodes.present(lines) if everyone or node.name in named]
         yield from gres.faults(lines, gres_lines, judged, version)
+
+
+def _sockets_as_cpus(lines: List[Line]) -> Iterator[Finding]:
+    """Slurm's parser resets every other count of CPUs that is neither the cores nor the threads."""
+    for node in {node.place: node for node in nodes.defined(lines, Findings()).values()}.values():
+        cores = node.sockets * node.number("corespersocket")
+        if node.cpus == node.sockets < cores:
+            yield Finding(
+                node.place,
+                f"CPUs={node.cpus} counts the sockets of {node.name}, so this slurmctld would not start;"
+                f" give its {cores} cores or its threads, or leave CPUs out",
+            )
 
 
 def hands_out(lines: List[Line]) -> bool:

@@ -72,6 +72,29 @@ def test_what_only_the_controller_needs(source, version, fault):
 
 
 @pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        ("CPUs=2 Sockets=2 CoresPerSocket=16", "CPUs=2 counts the sockets of a9, so"),
+        ("Procs=4 Boards=2 SocketsPerBoard=2 CoresPerSocket=8 ThreadsPerCore=2", "its 32 cores"),
+        ("CPUs=1 CoresPerSocket=4", "its 4 cores"),
+        ("CPUs=2 Boards=2 CoresPerSocket=2", ""),
+        ("CPUs=2 Sockets=2 ThreadsPerCore=2", ""),
+        ("CPUs=32 Sockets=2 CoresPerSocket=16 ThreadsPerCore=2", ""),
+        ("CPUs=3 Sockets=2 CoresPerSocket=16", ""),
+        ("CoresPerSocket=16", ""),
+        ("CPUs=1 CoresPerSocket=0", ""),
+    ],
+)
+def test_cpus_that_count_sockets_stop_an_old_controller_that_shares_nodes(fields, fault):
+    def found(select, version):
+        source = f"{BASE}SelectType=select/{select}; NodeName=DEFAULT {fields}; NodeName=a[1-9]; PartitionName=p"
+        return rules.of_controller(parsed(source), [], "config", version)
+
+    assert only(found("cons_tres", (22, 5)), fault)
+    assert not [*found("cons_tres", (23, 2)), *found("cons_tres", None), *found("linear", (22, 5))]
+
+
+@pytest.mark.parametrize(
     ("stated", "lines", "fault"),
     [
         ("gpu:4", "Name=gpu File=/dev/nvidia[0-3]", ""),
