@@ -9,7 +9,7 @@ from tests.hosts import slurm
 from tests.hosts.cluster import summary
 from tests.hosts.host import wait_for
 
-pytestmark = pytest.mark.hosts
+pytestmark = [pytest.mark.hosts, pytest.mark.story]
 
 BUSY, EMPTY, FULL, SICK = "a job runs", "no job runs", "every CPU is taken", "one node is down and one drained"
 

@@ -174,6 +174,7 @@ def test_a_wrong_change_leaves_the_cluster_as_it_was(cluster, job, name, record_
     assert said.splitlines()[-1].startswith((REFUSED, UNDONE))
     record_property("outcome", "refused" if said.endswith(REFUSED) else "undone")
     assert re.search(wrong.says, re.split(r"(?m)^(?:Refused|Failed):$", said)[1]), said
+    assert cluster.head.sh("squeue -h -t pending,running -o %i").split() == [job]
     assert (cluster.files(), cluster.states(), cluster.points()) == (files, states, [])
     cluster.assert_running(job)
     cluster.assert_jobs_work()

@@ -7,6 +7,7 @@ import math
 import os
 import re
 import shlex
+import signal
 import time
 from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
@@ -163,7 +164,7 @@ class Trial:
         try:
             return commands.run(argv if os.geteuid() == 0 else argv[4:], env=env, seconds=self._seconds)
         except commands.TimedOut:
-            return commands.Output(1, "", f"{name} did not end within {self._seconds} seconds")
+            return commands.Output(-signal.SIGKILL, "", f"{name} did not end within {self._seconds} seconds")
 
     def _follow(self, job: str, has_room: bool, outcome: Outcome) -> Outcome:
         began, raised = time.monotonic(), False
@@ -182,6 +183,8 @@ class Trial:
         """srun takes other paths through Slurm, and also tells why a batch job failed."""
         command = ["/bin/true"] if outcome.result == RAN else self._command
         output = self._as(outcome.user, "srun", "--immediate=5", *options, *command)
+        if output.rc == -signal.SIGKILL:  # Its allocation would keep the node until the time limit.
+            programs.run("scancel", f"--name={NAME}", f"--nodelist={outcome.node}", conf=self._conf)
         output = output._replace(stderr=output.stdout + output.stderr)
         if output.rc == 0 or BUSY.search(output.words):
             return outcome
