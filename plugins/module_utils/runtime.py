@@ -83,7 +83,7 @@ class Marker(NamedTuple):
         return os.path.join(state_directory() if self.lasting else _directory(), self.name)
 
     def _places(self) -> List[str]:
-        return [path for path in {self.path, Marker(self.name).path} if os.path.exists(path)]
+        return [path for path in sorted({self.path, Marker(self.name).path}) if os.path.exists(path)]
 
     def is_set(self) -> bool:
         return bool(self._places())

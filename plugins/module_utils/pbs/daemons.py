@@ -26,7 +26,7 @@ class Daemon(NamedTuple):
             with open(f"{home}/{self.lock}", encoding="ascii", errors="replace") as handle:
                 pid = int(re.findall(r"[0-9]+", handle.read())[0])
             with open(f"/proc/{pid}/stat", encoding="utf-8", errors="replace") as handle:
-                name, _, rest = handle.read().rpartition(") ")
+                name, _sign, rest = handle.read().rpartition(") ")
             return pid if self.name in name and not rest.startswith("Z") else 0
         return 0
 

@@ -98,7 +98,7 @@ def undo(client: Client, memo: Mapping[str, Any]) -> None:
     """Take back the changes of one or more plans, from their memos."""
     rows = [key.split(" ") for key in memo]
     changes = {(row[1], row[2]): Change(row[1], row[2], memo[" ".join(row)], {}) for row in rows if row[0] == "was"}
-    for _, kind, name, attribute in (row for row in rows if row[0] == "set"):
+    for _verb, kind, name, attribute in (row for row in rows if row[0] == "set"):
         changes[kind, name].writes[attribute] = ""
     if changes:
         Transaction(client, Schema(client.state()), list(changes.values())).undo()

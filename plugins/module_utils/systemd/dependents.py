@@ -50,7 +50,7 @@ def kills_us(state: State, kill_mode: str, cgroups: str = "") -> str:
     rows = (row.split(":", 2) for row in (cgroups or read_text("/proc/self/cgroup")).splitlines())
     group = state.get("ControlGroup")
     inside = group and any(
-        kind in ("", "name=systemd") and f"{path}/".startswith(f"{group}/") for _, kind, path in rows
+        kind in ("", "name=systemd") and f"{path}/".startswith(f"{group}/") for _number, kind, path in rows
     )
     if not inside or kill_mode in SPARING:
         return ""

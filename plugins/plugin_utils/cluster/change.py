@@ -35,10 +35,10 @@ class Change(ABC, Generic[_Cluster]):
         #: Why the undo first missed a host. Its later stages hear other words of the same cause.
         self._lost: Dict[str, str] = {}
         own = [(host.name, fault) for host in survey.hosts.values() for fault in host.faults]
-        explained = {name for name, _ in own}
+        explained = {name for name, _words in own}
         #: With any of these nothing changes, unless only sick nodes have any: those are left out.
         self.faults = own + [row for row in self.compare() if row[0] not in explained]
-        faulty = {name for name, _ in self.faults}
+        faulty = {name for name, _words in self.faults}
         self.left_out = faulty if faulty <= self.sick else set()
         self.hosts = {host.name: host for host in survey.reached if host.name not in self.left_out}
         self.earlier = earlier.find(survey, self.hosts)
@@ -144,7 +144,7 @@ class Change(ABC, Generic[_Cluster]):
         return work.batches(self.scheduler.prefix + stage, waves, orders)
 
     def send(self, batch: work.Batch) -> Steps[None]:
-        self.notes["anchor"] = self.notes["anchor"] or next(iter(batch.orders))
+        self.notes["anchor"] = self.notes["anchor"] or next(iter(batch.orders), "")
         for name, order in batch.orders.items():
             self.sent.setdefault(name, set()).update(order["calls"])
         answers = yield batch
@@ -176,7 +176,7 @@ class Change(ABC, Generic[_Cluster]):
         if self.earlier.is_open and not self.earlier.restorable:
             self.summary.add("left", "", "what an earlier run changed and never proved")
         if not (self.summary.rows["left"] or self.notes["first"]):
-            pending = {name for name, _ in self.summary.rows["pending"]} - {self.notes["anchor"]}
+            pending = {name for name, _words in self.summary.rows["pending"]} - {self.notes["anchor"]}
             yield from self._finish({name: {} for name in self.sent if name not in pending})
 
     def _finish(self, calls: Parts) -> Steps[None]:

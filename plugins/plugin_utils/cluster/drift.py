@@ -23,7 +23,7 @@ def report(survey: Survey) -> Dict[str, Any]:
         found = {UNREACHABLE: [host.lost]} if host.lost else {DRIFTED: drifted, REFUSED: host.faults}
         for kind, texts in found.items():
             said[kind] += [(host.name, text) for text in texts]
-    names = {kind: {name for name, _ in rows} for kind, rows in said.items()}
+    names = {kind: {name for name, _words in rows} for kind, rows in said.items()}
     hosts = {host.name for host in survey.everyone}
     clean = hosts.difference(*names.values())
     return {

@@ -184,7 +184,7 @@ class PbsChange(Change[PbsCluster]):
         notes = self.notes["servers"].get(server, {"takers": "", "tried": [], "before": None})
         own = self._of(server, (host for host in self.hosts.values() if host.is_node))
         sent = [host.node for host in own if host.name in self.sent]
-        is_first, left = self.notes["first"], {name for name, _ in self.summary.rows["left"]}
+        is_first, left = self.notes["first"], {name for name, _words in self.summary.rows["left"]}
         # A killed run may have left a canary that this one does not reach.
         inherited = set(self.survey.states[server].get("held", [])).difference(sent)
         request = {
@@ -267,7 +267,7 @@ class PbsChange(Change[PbsCluster]):
             summary.rows["pending"] += [(node, "is offline for a trial job") for node in state.get("held", [])]
         pending = [(name, words) for name, each in self.pending.items() for words in each]
         summary.rows["pending"] += [] if summary.rows["refused"] else pending
-        stale = {words for _, words in pending}.union(*(host.stale for host in survey.nodes))
+        stale = {words for _name, words in pending}.union(*(host.stale for host in survey.nodes))
         summary.rows["warnings"] = [row for row in summary.rows["warnings"] if row[1] not in stale]
         for host in survey.nodes:
             server = survey.server_of(host)

@@ -24,7 +24,7 @@ def run(survey: Survey, settings: Json, summary: Summary) -> Steps[None]:
         return
     changes = yield from _decide(survey, settings, summary)
     lacking = [(change.survey, [host for host in change.hosts.values() if host.missing]) for change in changes]
-    if any(hosts for _, hosts in lacking) and survey.mode == CHANGE and not summary.failed:
+    if any(hosts for _cluster, hosts in lacking) and survey.mode == CHANGE and not summary.failed:
         for cluster, hosts in lacking:
             yield from _install(cluster, hosts, summary)
         changes = yield from _decide(survey, settings, summary)

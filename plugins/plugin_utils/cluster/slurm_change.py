@@ -177,8 +177,8 @@ class SlurmChange(Change[SlurmCluster]):
         if self.state.get("default") and answer["state"] and not answer["state"]["default"]:
             add("warnings", "", "no partition is the default any more, so every job must name one")
         self.state = answer["state"] or {}
-        self.summary.rows[on_failure] += [(node, words) for node, words in answer["problems"]]
-        self.losses += [(node, words) for node, words in answer.get("losses", [])]
+        self.summary.rows[on_failure] += map(tuple, answer["problems"])
+        self.losses += map(tuple, answer.get("losses", []))
         self.summary.rows["warnings"] += [(node, "is in no partition any more") for node in answer.get("stranded", [])]
         add("warnings", "", *(f"job {job} was requeued during the run" for job in answer.get("requeued", [])))
         if _admitted(self.notes["tried"]) >= {trial.ANYONE} and _admitted(answer["tried"]) == {"root"}:

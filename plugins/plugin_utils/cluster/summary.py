@@ -93,7 +93,7 @@ class Summary:
         return "preview" if self._preview else "changed" if self._changed() else "unchanged"
 
     def _changed(self) -> List[str]:
-        return list({host for kind in ("changes", "installed") for host, _ in self.rows[kind]})
+        return list({host for kind in ("changes", "installed") for host, _words in self.rows[kind]})
 
     def headline(self) -> str:
         share = f"{len(self._changed()):,} of {counted(self._hosts, 'host')}"

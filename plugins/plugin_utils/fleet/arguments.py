@@ -51,7 +51,7 @@ def playbook_variables(variables: Variables, renderer: Renderer) -> Tuple[Dict[s
     for name in (name for name in PLAYBOOK_VARIABLES if name in variables):
         value = renderer.value(name, variables)
         if value.gaps or value.text not in ('""', "null"):  # A survey's blank answer leaves the default.
-            given[name], _, found = argument(name, value, PLAYBOOK_VARIABLES[name])
+            given[name], _gaps, found = argument(name, value, PLAYBOOK_VARIABLES[name])
             verdicts += found
     name, unsplit = "slurm_trial_options", Findings()
     given[name] = command_options(given[name], "sbatch", name, unsplit)

@@ -29,7 +29,7 @@ def own() -> str:
 
 def has_ended(run: str) -> bool:
     """Only if that is certain."""
-    place, _, pid = run.partition("-")
+    place, _sign, pid = run.partition("-")
     if place != _place() or not pid.isdigit():
         return False
     try:

@@ -160,7 +160,7 @@ def _amount(tres: str, value: Any) -> Fraction:
 
 
 def amounts(text: str) -> Dict[str, str]:
-    return {tres: amount for tres, _, amount in (item.rpartition("=") for item in items(text))}
+    return {tres: amount for tres, _sign, amount in (item.rpartition("=") for item in items(text))}
 
 
 def _pairs(pairs: Mapping[str, object]) -> str:

@@ -114,7 +114,7 @@ def prove(request: Json) -> Json:
         _lift(controller, controller.nodes() if excused else {}, excused, FAILURE)
         if tried:
             cluster = cluster._replace(nodes=_once_called(controller, request))
-            found = {name: words for name, (words, _) in judge(cluster.nodes, request).items()}
+            found = {name: words for name, (words, _hope) in judge(cluster.nodes, request).items()}
         stranded, is_mistake = strands(cluster.nodes, request["placed"])
         problems = [*found.items(), *((name, MOST_STRANDED) for name in stranded if is_mistake and request["trial"])]
         losses = [] if request["failed_jobs"] is None else lost_jobs(request, _failed_jobs(conf), were_down)
@@ -150,7 +150,7 @@ def _once_called(controller: Controller, request: Json) -> Dict[str, NodeState]:
     deadline = time.monotonic() + SETTLE_SECONDS
     while True:
         nodes = controller.nodes()
-        hopes = [hope for _, hope in judge(nodes, request).values()]
+        hopes = [hope for _words, hope in judge(nodes, request).values()]
         if not (hopes and all(hopes)) or time.monotonic() >= deadline:
             return nodes
         time.sleep(POLL_SECONDS)
@@ -180,9 +180,9 @@ def _settle(request: Json) -> Tuple[Cluster, Dict[str, str], Set[str]]:
             found = judge(cluster.nodes, request)
             for name in unheard:
                 found[name] = f"cannot be reached from here on port {cluster.address(name)[1]} ({ports[name]})", True
-            hopeless = any(not hope for _, hope in found.values()) and time.monotonic() - began > GRACE_SECONDS
+            hopeless = any(not hope for _words, hope in found.values()) and time.monotonic() - began > GRACE_SECONDS
             if late or not (lifted or (found and not hopeless)):
-                return cluster, {name: words for name, (words, _) in found.items()}, were_down
+                return cluster, {name: words for name, (words, _hope) in found.items()}, were_down
         time.sleep(POLL_SECONDS)
 
 

@@ -58,7 +58,7 @@ class Database:
         self._daemon_user = setting(lines, "slurmuser", "root")
         self.user = setting(lines, "storageuser", self._daemon_user)
         pairs = (item.partition("=") for item in setting(lines, "storageparameters").split(","))
-        self._tls = [f"--{_TLS[key.lower()]}={value}" for key, _, value in pairs if key.lower() in _TLS]
+        self._tls = [f"--{_TLS[key.lower()]}={value}" for key, _sign, value in pairs if key.lower() in _TLS]
 
     def __str__(self) -> str:
         return f"{self.name} on {self.host}" + (f":{self.port}" if self.port != "3306" else "")
