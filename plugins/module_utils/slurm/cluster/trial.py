@@ -158,11 +158,11 @@ class Trial:
         return bool(UNKNOWN_USER.search(refusal)) and any(map(_is_group, place.groups.split(",")))
 
     def _as(self, user: str, name: str, *arguments: str) -> commands.Output:
-        argv = [programs.program("runuser"), "-u", user, "--", programs.program(name), *arguments]
-        # A job inherits this, and a node may keep its slurm.conf elsewhere.
-        env = {} if self._conf in programs.CONFIGURATIONS[:1] else {"SLURM_CONF": self._conf}
+        # A job inherits SLURM_CONF, and a node may keep its slurm.conf elsewhere.
+        conf = None if self._conf in programs.CONFIGURATIONS[:1] else self._conf
+        other = user if os.geteuid() == 0 else ""
         try:
-            return commands.run(argv if os.geteuid() == 0 else argv[4:], env=env, seconds=self._seconds)
+            return programs.run_as(other, name, *arguments, conf=conf, seconds=self._seconds)
         except commands.TimedOut:
             return commands.Output(-signal.SIGKILL, "", f"{name} did not end within {self._seconds} seconds")
 
