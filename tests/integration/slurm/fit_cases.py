@@ -65,6 +65,7 @@ TWO_CORES = {"Sockets": 1, "CoresPerSocket": 2, "ThreadsPerCore": 1}
 JWT = {"AuthAltTypes": "auth/jwt", "AuthAltParameters": "jwt_key=/etc/slurm/jwt.key"}
 POWER = {"SuspendTime": 600, "SuspendProgram": "/bin/true"}
 FILTER = lua("cli_filter", "cli_setup_defaults", "cli_pre_submit", "cli_post_submit")
+NO_PMIX = "cannot load libpmix.so, so every srun would fail; install PMIx with its development package"
 
 CASES = {
     "plain": conf(),
@@ -96,7 +97,7 @@ CASES = {
     "submit plugin": conf("no job_submit/quota", JobSubmitPlugins="quota"),
     "cons_res": conf("" if OLD else "no select/cons_res", SelectType="select/cons_res"),
     # Debian 13's Slurm brings the library with it.
-    "no PMIx": conf("PMIx with its development package" if OLD else "", MpiDefault="pmix"),
+    "no PMIx": conf(NO_PMIX if OLD else "", MpiDefault="pmix"),
     "other PMIx": conf("no mpi/pmix_v3", MpiDefault="pmix_v3"),
     "no job_submit.lua": conf("needs /etc/slurm/job_submit.lua", JobSubmitPlugins="lua"),
     "job_submit.lua": conf(setup=lua("job_submit", "job_submit", "job_modify"), JobSubmitPlugins="lua"),
