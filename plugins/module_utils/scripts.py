@@ -9,7 +9,8 @@ import shlex
 import shutil
 import sys
 import tempfile
-from typing import Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
+from functools import lru_cache
+from typing import Callable, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from . import commands
 from .errors import Findings, HpcError
@@ -110,6 +111,7 @@ def _first_line(content: bytes) -> str:
     return os.fsdecode(line[2:]).strip(" \t")
 
 
+@lru_cache(maxsize=32)
 def _parse(line: str) -> Shebang:
     interpreter, argument = [*re.split(r"[ \t]+", line, maxsplit=1), ""][:2]
     if not interpreter.startswith("/"):
@@ -143,9 +145,10 @@ def check(
 ) -> None:
     """Report all that would stop the scripts, keyed by their place, from starting on this host."""
     by_program: Dict[str, List[Tuple[str, bytes]]] = {}
+    which = lru_cache(maxsize=None)(shutil.which)
     for place, content in contents.items():
         shebang = check_form(content, place, findings)
-        program = _locate(shebang, search_path, place, findings) if shebang else None
+        program = _locate(shebang, search_path, which, place, findings) if shebang else None
         if program and syntax:
             by_program.setdefault(program, []).append((place, content))
         elif _is_program(content):
@@ -154,12 +157,14 @@ def check(
         _check_syntax(program, scripts, findings)
 
 
-def _locate(shebang: Shebang, search_path: str, place: str, findings: Findings) -> Optional[str]:
-    if not shutil.which(shebang.interpreter):
+def _locate(
+    shebang: Shebang, search_path: str, which: Callable[..., Optional[str]], place: str, findings: Findings
+) -> Optional[str]:
+    if not which(shebang.interpreter):
         findings.missing(place, f"its interpreter {shebang.interpreter} is missing on this host, or not executable")
         return None
     search_path = shebang.search_path or search_path
-    program = shutil.which(shebang.program, path=search_path)
+    program = which(shebang.program, path=search_path)
     if not program:
         why = "; the script gets no PATH, so name the interpreter in full" if search_path == NO_PATH else ""
         findings.missing(place, f"env will not find its interpreter {shebang.program} in {search_path}{why}")

@@ -18,7 +18,7 @@ from ansible_collections.batchyard.hpc.plugins.module_utils.slurm import (
     slurmd_options,
 )
 from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.conf import module, text
-from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import canary, claims, retiring
+from ansible_collections.batchyard.hpc.plugins.module_utils.slurm.script import claims, outcome, retiring
 from ansible_collections.batchyard.hpc.plugins.module_utils.systemd import restart, sections, systemctl
 from ansible_collections.batchyard.hpc.plugins.modules import slurm_conf
 
@@ -92,7 +92,7 @@ def test_the_gpu_plugins_files():
 def test_markers():
     running = systemctl.State({"Id": "a.service", "InvocationID": "1f"})
     markers = [restart.owed("a.service"), restart.outdated(running), slurmctld.RECONFIGURE_OWED, engine.UNSAVED]
-    assert [marker.name for marker in (*markers, canary.UNTRIED, claims.RECORD)] == [
+    assert [marker.name for marker in (*markers, outcome.UNTRIED, claims.RECORD)] == [
         "restart-a.service",
         "outdated-1f",
         "reconfigure-slurmctld",
@@ -111,11 +111,11 @@ def test_markers_of_one_file_and_of_a_secret_text():
 
 def test_untried_scripts_are_marked_where_a_reboot_keeps_it_and_a_marker_under_run_counts(monkeypatch):
     runtime.Marker("slurm-script-untried").set()
-    assert canary.UNTRIED.is_set()
-    canary.UNTRIED.clear()
-    assert not canary.UNTRIED.is_set()
+    assert outcome.UNTRIED.is_set()
+    outcome.UNTRIED.clear()
+    assert not outcome.UNTRIED.is_set()
     monkeypatch.setattr(runtime, "_directory", lambda: "/run/batchyard")
-    assert canary.UNTRIED.path == "/var/lib/batchyard/slurm-script-untried"
+    assert outcome.UNTRIED.path == "/var/lib/batchyard/slurm-script-untried"
 
 
 @pytest.mark.parametrize("needed", ["reconfigure", "restart"])

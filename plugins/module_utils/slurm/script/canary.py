@@ -17,8 +17,6 @@ from .. import processes, programs, reservation
 from . import candidate, holding, retiring
 from .candidate import Candidate
 
-#: Set while the node has scripts that a canary has yet to pass.
-UNTRIED = runtime.Marker("slurm-script-untried", lasting=True)
 #: A hold lasts this much longer than the job may, for the writes before it and the undo after it.
 MARGIN_SECONDS = 180
 #: How long it lasts while untried scripts are in place, should the run be killed or the node reboot.

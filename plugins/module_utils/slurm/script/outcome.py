@@ -7,10 +7,13 @@ import json
 import os
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
-from ... import files, values
+from ... import files, runtime, values
 from ...errors import Finding, Findings, Refused
 from . import declaration, patterns, retiring
 from .declaration import ScriptSet
+
+#: Set while the node has scripts that a canary has yet to pass.
+UNTRIED = runtime.Marker("slurm-script-untried", lasting=True)
 
 
 class Item(NamedTuple):
@@ -60,6 +63,7 @@ class Outcome:
 
     def __init__(self, sets: Sequence[ScriptSet], findings: Findings) -> None:
         self.sets = sets
+        self.untried = UNTRIED.is_set()
         self.patterns = [each.path for each in sets if each.is_pattern]
         self.items: Dict[str, Item] = {}
         self._findings = findings
@@ -123,6 +127,11 @@ class Outcome:
     @property
     def changes_jobs(self) -> bool:
         return any(item.changes_jobs for item in self.items.values())
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no script is to be written, deleted or tried."""
+        return not self.untried and all(item.before == item.after for item in self.items.values())
 
     def run_order(self) -> List[str]:
         """Set after set. A script that two sets of one type match counts once."""

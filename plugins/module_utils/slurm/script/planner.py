@@ -2,14 +2,14 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """slurm_script from its options to its plan."""
 
+import os
 from functools import partial
 from typing import Any, List, Mapping
 
-from ... import values
+from ... import files, values
 from ...change import Plan, Step
 from ...errors import Findings
-from .. import processes, programs
-from . import bundle, candidate, claims, declaration, hazards, retiring, steps, trying
+from . import bundle, claims, declaration, hazards, patterns
 from .outcome import Outcome
 
 
@@ -19,21 +19,24 @@ def plan(params: Mapping[str, Any], findings: Findings) -> Plan:
     hazards.check(outcome, findings)
     claims.check(outcome, claimed, findings)
     planned = Plan()
-    planned.facts["patterns"] = outcome.patterns
+    planned.facts.update(patterns=outcome.patterns, untried=outcome.untried)
     planned.result = {
         "run_order": outcome.run_order(),
         # Ansible takes a result with a true "skipped" for a skipped task.
         "skipped_files": [path for each in outcome.sets for path in each.skipped],
         "fingerprint": outcome.fingerprint(),
-        "removed": [],
-        "retired": [],
-        "backups": [],
+        **{name: [] for name in ("added", "updated", "removed", "retired", "backups")},
     }
-    steps.plan_directories(planned, outcome, findings)
+    _plan_directories(planned, outcome, findings)
     findings.refuse_if_faulty()
-    steps.plan_scripts(planned, outcome)
-    trying.plan(planned, outcome, params, findings)
-    _plan_removal(planned, outcome, params["delete_wait"], findings)
+    for item in outcome.items.values():
+        if item.secret and item.after:
+            files.note_secret(planned, item.after.content)
+    if not outcome.is_settled:
+        # A host compiles what it imports at every call, and this brings in as much again as all the rest.
+        from . import steps
+
+        steps.plan(planned, outcome, params, findings)
     planned.final.append(Step("record the scripts' types", partial(claims.record, outcome, claimed), quiet=True))
     return planned
 
@@ -54,22 +57,15 @@ def _declared(params: Mapping[str, Any], findings: Findings) -> List[declaration
     return sets
 
 
-def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Findings) -> None:
-    going = sorted(path for path, item in outcome.items.items() if item.after is None)
-    held: List[str] = []
-    configured = None
-    # A set that is present always keeps a match. One that is absent may take the last.
-    may_take_last = any(not outcome.items[path].declared.present for path in going)
-    if may_take_last and (processes.daemons() or programs.is_configured()):
-        configured = programs.script_paths(candidate.conf_of_slurmd())
-        held = steps.last_matches(outcome, going, configured)
-    for path in held:
-        findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
-    # One file that is absent may be a match of a pattern that only slurm.conf names.
-    in_use = [*outcome.patterns, *(configured or [])]
-    coming = [path for path, item in outcome.items.items() if item.after]
-    first = retiring.first_to_run(going, in_use, coming).values()
-    planned.result["retired"] = sorted({*held, *first}) if seconds else going
-    deletable = sorted(set(going) - set(planned.result["retired"]))
-    if deletable:
-        steps.plan_deletion(planned, outcome, deletable, in_use, seconds)
+def _plan_directories(planned: Plan, outcome: Outcome, findings: Findings) -> None:
+    own = files.Entry(files.DIRECTORY, b"", 0o755, os.geteuid(), os.getegid())
+    seen = set()
+    for each in outcome.sets:
+        if not each.present or patterns.is_pattern(each.directory):
+            continue
+        if each.scripts:
+            files.plan_parents(planned, each.path, f"{each.place}path", findings)
+        real = os.path.realpath(each.directory)
+        if each.is_pattern and os.path.isdir(real) and not hazards.is_shared(each.directory) and real not in seen:
+            seen.add(real)
+            files.plan_entry(planned, real, files.read(real), own)

@@ -6,67 +6,59 @@ import contextlib
 import os
 import time
 from functools import partial
-from typing import List, Optional, Sequence
+from typing import Any, List, Mapping, Optional, Sequence
 
 from ... import files
 from ...change import Plan, Step
 from ...errors import Findings, HpcError
-from . import hazards, patterns, retiring, undoing
+from .. import processes, programs
+from . import candidate, patterns, retiring, trying, undoing
 from .outcome import Item, Outcome
 
 
-def plan_directories(plan: Plan, outcome: Outcome, findings: Findings) -> None:
-    own = files.Entry(files.DIRECTORY, b"", 0o755, os.geteuid(), os.getegid())
-    planned = set()
-    for each in outcome.sets:
-        if not each.present or patterns.is_pattern(each.directory):
-            continue
-        if each.scripts:
-            files.plan_parents(plan, each.path, f"{each.place}path", findings)
-        real = os.path.realpath(each.directory)
-        if each.is_pattern and os.path.isdir(real) and not hazards.is_shared(each.directory) and real not in planned:
-            planned.add(real)
-            files.plan_entry(plan, real, files.read(real), own)
+def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
+    _plan_scripts(planned, outcome)
+    trying.plan(planned, outcome, params, findings)
+    _plan_removal(planned, outcome, params["delete_wait"], findings)
 
 
-def plan_scripts(plan: Plan, outcome: Outcome) -> None:
+def _plan_scripts(planned: Plan, outcome: Outcome) -> None:
     """Add, then update, then retire, so that a pattern has a match at every moment."""
     changing = {path: item for path, item in sorted(outcome.items.items()) if item.before != item.after}
     new = [path for path, item in changing.items() if item.before is None]
     updated = [path for path, item in changing.items() if item.before and item.after]
     going = [path for path, item in changing.items() if item.after is None]
     if new:
-        plan.steps.append(Step("add scripts", lambda: False, partial(_take_back, new, outcome)))
+        planned.steps.append(Step("add scripts", lambda: False, partial(_take_back, new, outcome)))
     for path in new:
-        plan.steps.append(files.step(path, None, changing[path].after, partial(_disarm, path)))
+        planned.steps.append(files.step(path, None, changing[path].after, partial(_disarm, path)))
     for path in updated + going:
         item = changing[path]
-        _plan_backup(plan, path, item)
+        _plan_backup(planned, path, item)
         if item.after:
-            plan.steps.append(files.step(path, item.before, item.after))
+            planned.steps.append(files.step(path, item.before, item.after))
         elif not item.is_leftover:
-            plan.steps.append(files.step(path, item.before, retiring.no_op())._replace(what=f"retire {path}"))
+            planned.steps.append(files.step(path, item.before, retiring.no_op())._replace(what=f"retire {path}"))
     for path, item in changing.items():
         if item.after or not item.is_leftover:
             # A script that goes, or only changes its mode, may once have come from a vault.
-            files.show(plan, path, item.before, item.after, files.hide if item.secret or not item.has_new_text else str)
-            plan.paths[path] = item.after or retiring.no_op()
-    for item in outcome.items.values():
-        if item.secret and item.after:
-            files.note_secret(plan, item.after.content)
+            files.show(
+                planned, path, item.before, item.after, files.hide if item.secret or not item.has_new_text else str
+            )
+            planned.paths[path] = item.after or retiring.no_op()
     revived = [path for path in updated if changing[path].is_leftover]
-    plan.result.update(added=sorted(new + revived), updated=sorted(set(updated) - set(revived)))
+    planned.result.update(added=sorted(new + revived), updated=sorted(set(updated) - set(revived)))
 
 
-def _plan_backup(plan: Plan, path: str, item: Item) -> None:
+def _plan_backup(planned: Plan, path: str, item: Item) -> None:
     if item.declared.backup and item.before and not item.is_leftover and (item.after is None or item.has_new_text):
         # Hidden, so that no pattern matches it.
         directory, name = os.path.split(path)
         backup = os.path.join(directory, f".{name}.{time.strftime('%Y%m%dT%H%M%S')}.{os.getpid()}~")
         copy = item.before._replace(mode=0o600) if item.before.kind == files.FILE else item.before
-        plan.steps.append(files.step(backup, None, copy))
-        plan.paths[backup] = copy
-        plan.result["backups"].append(backup)
+        planned.steps.append(files.step(backup, None, copy))
+        planned.paths[backup] = copy
+        planned.result["backups"].append(backup)
 
 
 def _disarm(path: str) -> None:
@@ -82,7 +74,28 @@ def _take_back(paths: Sequence[str], outcome: Outcome) -> None:
         raise HpcError(f"a job may need these, so they stay as scripts that do nothing: {', '.join(staying)}")
 
 
-def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Sequence[str]]) -> List[str]:
+def _plan_removal(planned: Plan, outcome: Outcome, seconds: float, findings: Findings) -> None:
+    going = sorted(path for path, item in outcome.items.items() if item.after is None)
+    held: List[str] = []
+    configured = None
+    # A set that is present always keeps a match. One that is absent may take the last.
+    may_take_last = any(not outcome.items[path].declared.present for path in going)
+    if may_take_last and (processes.daemons() or programs.is_configured()):
+        configured = programs.script_paths(candidate.conf_of_slurmd())
+        held = _last_matches(outcome, going, configured)
+    for path in held:
+        findings.warn(path, "stays as a script that does nothing, until slurm.conf is seen not to need it")
+    # One file that is absent may be a match of a pattern that only slurm.conf names.
+    in_use = [*outcome.patterns, *(configured or [])]
+    coming = [path for path, item in outcome.items.items() if item.after]
+    first = retiring.first_to_run(going, in_use, coming).values()
+    planned.result["retired"] = sorted({*held, *first}) if seconds else going
+    deletable = sorted(set(going) - set(planned.result["retired"]))
+    if deletable:
+        _plan_deletion(planned, outcome, deletable, in_use, seconds)
+
+
+def _last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Sequence[str]]) -> List[str]:
     """The no-ops that must stay because slurm.conf needs them. With the configuration unknown, any path may."""
     absent = [each.path for each in outcome.sets if not each.present]
     leaving, held = set(going), []
@@ -95,19 +108,19 @@ def last_matches(outcome: Outcome, going: Sequence[str], configured: Optional[Se
     return held
 
 
-def plan_deletion(plan: Plan, outcome: Outcome, paths: List[str], values: Sequence[str], seconds: float) -> None:
+def _plan_deletion(planned: Plan, outcome: Outcome, paths: List[str], values: Sequence[str], seconds: float) -> None:
     """Delete the no-ops last: that cannot be undone, and may have to be left to a later run."""
     leftovers = [f"{path} is retired and not yet deleted" for path in paths if outcome.items[path].is_leftover]
 
     def delete() -> bool:
         if retiring.delete_when_quiet(paths, values, seconds):
             return True
-        plan.result.update(removed=[], retired=sorted(plan.result["retired"] + paths))
-        plan.paths.update(dict.fromkeys(paths, retiring.no_op()))
-        plan.changes[:] = [change for change in plan.changes if change not in leftovers]
+        planned.result.update(removed=[], retired=sorted(planned.result["retired"] + paths))
+        planned.paths.update(dict.fromkeys(paths, retiring.no_op()))
+        planned.changes[:] = [change for change in planned.changes if change not in leftovers]
         return False
 
-    plan.changes.extend(leftovers)
-    plan.result["removed"] = paths
-    plan.paths.update(dict.fromkeys(paths))
-    plan.final.append(Step("delete the retired scripts", delete))
+    planned.changes.extend(leftovers)
+    planned.result["removed"] = paths
+    planned.paths.update(dict.fromkeys(paths))
+    planned.final.append(Step("delete the retired scripts", delete))

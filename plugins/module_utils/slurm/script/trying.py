@@ -12,13 +12,13 @@ from .. import programs
 from ..conf import keys
 from . import canary, candidate, holding, patterns
 from .candidate import Candidate
-from .outcome import Outcome
+from .outcome import UNTRIED, Outcome
 
 NEEDED, OPTIONAL, USELESS = "needed", "optional", "useless"
 
 
 def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: Findings) -> None:
-    owed = planned.facts["untried"] = canary.UNTRIED.is_set()
+    owed = outcome.untried
     if owed and not params["canary"]:
         _plan_without(planned, outcome.changes_jobs, params["probe"], findings)
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
@@ -44,7 +44,7 @@ def _plan_without(planned: Plan, changing: bool, probe: bool, findings: Findings
     if changing:
         # The untried scripts give way to ones that another node has tried, or that nobody wants tried.
         planned.final.append(Step("release the node", holding.release_left))
-        planned.forget(canary.UNTRIED)
+        planned.forget(UNTRIED)
     elif not probe:
         node = candidate.this_node()
         if holding.is_held(node):
@@ -96,7 +96,7 @@ def _plan_no_job(planned: Plan, node: Candidate, changing: bool, findings: Findi
     findings.warn("canary", f"no job has tried the scripts: {node.detail}")
     if changing and node.state == candidate.NO_CONTROLLER:
         # The scripts may be part of the repair, so they go in. The next run tries them.
-        planned.owe(canary.UNTRIED, None)
+        planned.owe(UNTRIED, None)
 
 
 def _plan_job(planned: Plan, job: canary.Canary, node: Candidate, owed: bool) -> None:
@@ -105,7 +105,7 @@ def _plan_job(planned: Plan, job: canary.Canary, node: Candidate, owed: bool) ->
     work = Step("run a job with the new scripts" + (f" ({tried})" if tried else ""), job.run, job.end_job)
     # The long hold is there only while the marker is, so that the next run knows of it.
     planned.steps.insert(0, Step(f"hold {node.name}", partial(job.renew, untried=True), job.renew))
-    planned.owe(canary.UNTRIED, work, Step("resume the node", job.resume))
+    planned.owe(UNTRIED, work, Step("resume the node", job.resume))
     planned.steps.insert(0, Step(f"find room for a test job on {node.name}", job.make_room))
     release = Step(f"release {node.name}", job.release)
     planned.steps.append(release)

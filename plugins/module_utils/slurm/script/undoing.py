@@ -12,7 +12,8 @@ from ...change import Plan, Step
 from ...errors import HpcError
 from .. import reservation
 from ..conf import keys
-from . import canary, candidate, holding, retiring
+from . import candidate, holding, retiring
+from .outcome import UNTRIED
 from .patterns import expand, run_order
 
 UNDO_WAIT_SECONDS = 10
@@ -41,7 +42,7 @@ def plan_undo(plan: Plan, before: Mapping[str, Optional[files.Entry]], patterns:
     plan.result.setdefault("retired", [])
     if scripts or directories:
         plan.final.append(Step("delete the retired scripts", partial(_delete, plan, scripts, directories, patterns)))
-    if canary.UNTRIED.is_set() and plan.changed:
+    if UNTRIED.is_set() and plan.changed:
         # The marker stays, as the former scripts may be untried too.
         plan.final.append(Step("release the node", holding.release_left))
 
