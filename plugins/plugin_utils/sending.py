@@ -16,4 +16,6 @@ def send(action: Any, **call: Any) -> Dict[str, Any]:
     try:
         return dict(action._execute_module(**call))
     finally:
+        # Nor need it free them: Ansible packs a module once, and this worker ends with its task.
+        gc.freeze()
         gc.enable()
