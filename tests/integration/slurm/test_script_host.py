@@ -169,6 +169,16 @@ def test_names_are_utf8_whatever_the_hosts_locale(lab, host, directory):
     assert host.sh(f"ls {directory}").split() == names
 
 
+def test_slurm_info_reads_names_as_utf8_too(lab, host, directory):
+    host.write(f"{directory}/prolog.d/40-проверка", script("x"), "755")
+    host.write(f"{directory}/slurm.conf", f"ClusterName=c\nSlurmctldHost=head\nProlog={directory}/prolog.d/*\n")
+    read = {"batchyard.hpc.slurm_info": {"path": f"{directory}/slurm.conf", "roles": ["slurmd"]}, "register": "info"}
+    named = {"ansible.builtin.assert": {"that": "info.files | select('search', '/40-проверка$') | list != []"}}
+    plays = [{**play()[0], "tasks": [read, named]}]
+    plays[0]["environment"] = {"LC_ALL": "POSIX", "PYTHONUTF8": "0"}
+    assert playbook(plays, [lab.inventory()]).recap[host.name]["ok"] == 2
+
+
 def test_a_full_temporary_directory_is_named(host, directory):
     host.sh(f"mkdir {directory}/tmp; mount -t tmpfs -o size=16k tmpfs {directory}/tmp")
     arguments = prolog(f"{directory}/live", {"10-big": script("x" * 100_000)})
