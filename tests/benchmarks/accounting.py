@@ -62,11 +62,12 @@ def run(_rounds, count=200, parts=("baseline", "growth")):
     with Lab.create() as lab:
         host = accounting.boot(lab)
         title = f"{host.sh('sinfo -V')}: {count:,} accounts and {count * USERS_EACH:,} users"
-        small = ours(lab, host, count)
         if "baseline" in parts:
-            compare(title, ("slurm_accounting", "A sacctmgr for each"), small, baseline(host, count))
+            compare(title, ("slurm_accounting", "A sacctmgr for each"), ours(lab, host, count), baseline(host, count))
         if "growth" in parts:
-            compare(f"{title}, and ten times that", ("Large", "Small"), ours(lab, host, count * 10), small)
+            small = count // 4
+            sizes = (small * 10, small)
+            compare(f"From {small} accounts to ten times that", sizes, *(ours(lab, host, size) for size in sizes))
 
 
 if __name__ == "__main__":
