@@ -49,7 +49,7 @@ other-core: .venv/ready system
 		$(addprefix tests/integration/,awx cluster fleet maintenance oar/test_inventory.py)
 
 soak: bytecode system
-	$(PYTEST) tests/unit tests/integration -m "soak or story" -n 2 --dist loadfile
+	$(PYTEST) tests/unit tests/integration -m "soak or story" -n 3 --dist loadfile
 
 bench: .venv/ready system
 	python -m tests.benchmarks $(ARGS)
