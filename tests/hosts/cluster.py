@@ -71,9 +71,11 @@ class Cluster(Site):
 
     def states(self):
         """Each node's state and reason. Whether it has jobs makes no difference."""
-        rows = (line.split("|") for line in self.head.sh("sinfo --all -hN -o '%N|%T|%E'").splitlines())
+        # A resumed node has a star until it answers the next ping.
+        listing = self.head.sh("sinfo --all -hN -o '%N|%T|%E'").replace("*|", "|")
+        rows = (line.split("|") for line in listing.splitlines())
         plain = {**dict.fromkeys(("mixed", "allocated", "completing", "planned"), "idle"), "draining": "drained"}
-        states = {name: (plain.get(state, state.rstrip("*")), reason) for name, state, reason in rows}
+        states = {name: (plain.get(state, state), reason) for name, state, reason in rows}
         # A node that is resumed while it has a job shows its last reason until it registers again.
         return {name: ("idle", "none") if each[0] == "idle" else each for name, each in states.items()}
 

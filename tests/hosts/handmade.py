@@ -73,3 +73,4 @@ class HandMade:
     def assert_runs_a_job(self, host, options=""):
         node = self.nodes[-1].name
         assert host.sh(f"timeout 90 srun -D /tmp -w {node} {options} hostname", user="alice") == node
+        wait_for(lambda: not self.head.sh("squeue -h -t COMPLETING"), "the job's epilog to end")
