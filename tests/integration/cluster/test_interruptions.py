@@ -10,6 +10,7 @@ import pytest
 from tests.hosts import slurm
 from tests.hosts.cluster import REFUSED, UNDONE, summary
 from tests.hosts.controller import KILL
+from tests.hosts.host import wait_for
 
 pytestmark = pytest.mark.hosts
 
@@ -138,6 +139,22 @@ def test_a_canarys_hold_that_a_power_cut_has_brought_back_is_released(cluster):
     cluster.run(progress=at("other_nodes", lambda: KILL)[0], fails=True)
     lose_the_release()
     assert "trial job ran" in summary(cluster.run())
+    cluster.assert_jobs_work()
+
+
+@pytest.mark.soak
+def test_a_canary_whose_key_the_run_has_fixed_waits_for_the_controller_to_call_it(cluster):
+    number = next(NUMBERS)
+    for node in cluster.nodes:
+        node.sh("printf %064d 1 > /etc/munge/munge.key; systemctl restart munge")
+    # The controller calls a resumed node at once, and after that only at each third of SlurmdTimeout.
+    cluster.head.sh("scontrol update nodename=n[1-2] state=drain reason=test")
+    cluster.head.sh("scontrol update nodename=n[1-2] state=resume")
+    time.sleep(15)
+    wait_for(lambda: cluster.head.sh("sinfo -h -o %T") == "idle*", "the nodes to count as silent")
+    cluster.declare(change_of_everything(number))
+    assert "trial job ran" in summary(cluster.run())
+    assert runs_on(cluster, number) == {True}
     cluster.assert_jobs_work()
 
 

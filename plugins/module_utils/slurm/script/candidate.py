@@ -7,7 +7,7 @@ import re
 import socket
 from typing import Dict, List, NamedTuple, Optional
 
-from ... import hostlist
+from ... import hostlist, runtime
 from ...errors import HpcError
 from .. import processes, programs
 from ..conf import includes, text
@@ -39,6 +39,11 @@ class Candidate(NamedTuple):
     @property
     def takes_jobs(self) -> bool:
         return self.state in (IDLE, BUSY)
+
+    @property
+    def is_only_silent(self) -> bool:
+        """Whether it would take jobs, had it answered the controller's last call."""
+        return self.slurm_state.endswith("*") and self.slurm_state[:-1] in STATES and bool(self.partition)
 
     @property
     def is_drained(self) -> bool:
@@ -108,6 +113,14 @@ def this_node(untried: bool = False) -> Candidate:
         return node
     except HpcError as error:
         return Candidate(node.name, UNKNOWN, reason=str(error), conf=node.conf)
+
+
+def once_called(untried: bool, seconds: int) -> Candidate:
+    """A node whose key or slurmd was just fixed stays silent until the next call, at each third of SlurmdTimeout."""
+    node = this_node(untried)
+    if node.is_only_silent and runtime.wait_until(lambda: not this_node(untried).is_only_silent, seconds, interval=2):
+        return this_node(untried)
+    return node
 
 
 def parse_node(name: str, listing: str) -> Candidate:

@@ -23,7 +23,7 @@ def plan(planned: Plan, outcome: Outcome, params: Mapping[str, Any], findings: F
         _plan_without(planned, outcome.changes_jobs, params["probe"], findings)
     if not (params["canary"] or params["probe"]) or not (outcome.changes_jobs or owed):
         return
-    node, summary = _look(outcome, params, owed)
+    node, summary = _look(outcome, params, owed, params["canary"] and not findings.check_mode)
     planned.result["node"] = summary
     wanted = summary["job"] == NEEDED or (summary["job"] == OPTIONAL and summary["room_in"] == 0)
     if params["canary"] and summary["unnamed"]:
@@ -51,8 +51,9 @@ def _plan_without(planned: Plan, changing: bool, probe: bool, findings: Findings
             findings.warn("canary", canary.still_held(node))
 
 
-def _look(outcome: Outcome, params: Mapping[str, Any], owed: bool) -> Tuple[Candidate, Dict[str, Any]]:
-    node, room_in = candidate.this_node(owed), None
+def _look(outcome: Outcome, params: Mapping[str, Any], owed: bool, waits: bool) -> Tuple[Candidate, Dict[str, Any]]:
+    node = candidate.once_called(owed, params["canary_timeout"]) if waits else candidate.this_node(owed)
+    room_in = None
     try:
         if node.takes_jobs:
             room_in = candidate.room(node, params["canary_partition"]).seconds

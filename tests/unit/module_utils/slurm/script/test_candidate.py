@@ -68,3 +68,21 @@ def test_the_file_that_slurmd_reads(tmp_path, monkeypatch, words, variable, conf
 def test_the_nodes_state_and_the_canarys_partition(listing, state, partition):
     node = candidate.parse_node("n1", listing)
     assert (node.state, node.partition) == (state, partition)
+
+
+@pytest.mark.parametrize(
+    ("rows", "seconds", "state"),
+    [
+        (["up|idle*", "up|idle*", "up|idle"], 60, "idle"),
+        (["up|mixed*", "up|mixed"], 60, "busy"),
+        (["up|idle*", "up|down*"], 60, "unavailable"),
+        (["up|idle*", "up|idle*", "up|idle"], 0, "unavailable"),
+        (["up|drained*", "up|idle"], 60, "unavailable"),
+        (["down|idle*", "up|idle"], 60, "unavailable"),
+    ],
+)
+def test_only_a_node_that_is_merely_silent_is_waited_for(monkeypatch, rows, seconds, state):
+    nodes = [candidate.parse_node("n1", f"main*|{row}|none") for row in rows]
+    monkeypatch.setattr(candidate, "this_node", lambda _untried: nodes.pop(0) if nodes[1:] else nodes[0])
+    monkeypatch.setattr(candidate.runtime.time, "sleep", lambda _: None)
+    assert candidate.once_called(False, seconds).state == state
