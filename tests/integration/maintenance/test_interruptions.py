@@ -1,5 +1,6 @@
 """A campaign that is killed, loses a node, or runs twice at once. Report 8."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,14 +22,20 @@ MOMENTS = {
 MODULE = "pgrep -x -f '/usr/bin/python3'"
 
 
+def held_nodes(cluster, campaign):
+    """A reservation keeps jobs off at once, but its nodes show MAINT only up to five seconds later."""
+    listing = cluster.head.sh("scontrol --oneliner show reservations")
+    held = re.search(rf"ReservationName=batchyard:{campaign.name} .* Nodes=(\S+) .*MAINT.* State=ACTIVE", listing)
+    return cluster.head.sh(f"scontrol show hostnames '{held[1]}'").split() if held else []
+
+
 def assert_none_is_open_untested_or_closed_unnamed(cluster, campaign):
     for name in cluster.names:
         record = cluster.head.sh(f"scontrol show node {name}") + "\n"
-        is_held = f"ReservationName=batchyard:{campaign.name} " in cluster.head.sh("scontrol show reservations")
         if "DRAIN" in record:
             assert f"Reason=batchyard:{campaign.name}:" in record
         elif name in campaign.patched():
-            assert f"batchyard:{campaign.name}\n" in record or (is_held and "MAINT" in record)
+            assert f"batchyard:{campaign.name}\n" in record or name in held_nodes(cluster, campaign)
 
 
 def assert_the_next_run_finishes(cluster, campaign):
