@@ -1,4 +1,4 @@
-"""What has gone wrong for others with Slurm's accounting. Reports 1 to 3 and 12 are tested with slurmdbd and `site`."""
+"""What has gone wrong for others with Slurm's accounting."""
 
 import random
 

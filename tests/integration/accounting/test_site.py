@@ -68,7 +68,6 @@ def test_enforcement_does_not_start_while_an_undeclared_users_job_waits(cluster)
 
 
 def test_turning_it_on_loses_no_job_and_locks_no_declared_user_out(cluster):
-    """Report 1."""
     cluster.groups["slurmdbd"] = ["db"]
     running = cluster.start_job(cluster.nodes[0])
     waiting = cluster.head.sh("sbatch --parsable -D /tmp --begin=now+1hour --wrap=true", user="alice")

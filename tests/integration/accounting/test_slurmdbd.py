@@ -70,7 +70,6 @@ def answers(host):
 
 
 def test_a_first_start_waits_for_a_slow_mariadb_and_needs_no_secret(booted):
-    """Report 2."""
     booted.write("/etc/systemd/system/mariadb.service.d/slow.conf", "[Service]\nExecStartPre=sleep 10\n")
     booted.sh("systemctl daemon-reload")
     before = booted.snapshot("/etc/slurm", "/etc/mysql")
@@ -85,7 +84,6 @@ def test_a_first_start_waits_for_a_slow_mariadb_and_needs_no_secret(booted):
 
 @pytest.mark.parametrize("password", ["ab#cd", "ab cd", "ab\\cd", "q'\"=$;%ü#"])
 def test_a_password_works_and_shows_nowhere(db, password):
-    """Report 3."""
     result = converge(db, config={"StoragePass": password})
     assert answers(db)
     assert "unix_socket" not in sql(db, "SHOW CREATE USER slurm@localhost")
@@ -98,7 +96,7 @@ def test_a_password_works_and_shows_nowhere(db, password):
 @pytest.mark.parametrize(
     ("config", "words"),
     [
-        ({"DbdHost": "elsewhere"}, "config.DbdHost: is elsewhere, but must be a name of this host"),  # Report 12.
+        ({"DbdHost": "elsewhere"}, "config.DbdHost: is elsewhere, but must be a name of this host"),
         ({"AuthType": "auth/nosuch"}, "the plugin auth/nosuch is not installed"),
         ({"DebugLevel": "loud"}, "slurmdbd refuses it: fatal: Invalid DebugLevel loud"),
         ({"Zzz": 1}, "slurmdbd refuses it"),

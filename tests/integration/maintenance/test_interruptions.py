@@ -1,4 +1,4 @@
-"""A campaign that is killed, loses a node, or runs twice at once. Report 8."""
+"""A campaign that is killed, loses a node, or runs twice at once."""
 
 import re
 import threading

@@ -18,7 +18,6 @@ def on_head(command, node="n1"):
 
 
 def test_a_busy_cluster_is_patched_and_rebooted_with_no_job_lost(cluster):
-    """Reports 4, 5, 6, 11, 12 and 14."""
     campaign, (n1, n2, *_) = cluster.campaign(reboot=True, wait=6), cluster.nodes
     endless, suspended = cluster.start_until_told(n1, "-t 0"), cluster.start_until_told(n2, "-t 60")
     cluster.head.sh(f"scontrol suspend {suspended}; scontrol update nodename=n3 comment='rack 7, \"new\" fan'")
@@ -44,7 +43,6 @@ def test_a_busy_cluster_is_patched_and_rebooted_with_no_job_lost(cluster):
 
 
 def test_a_patch_that_breaks_jobs_reaches_one_node_and_no_users_job(cluster):
-    """Reports 3 and 7."""
     campaign = cluster.campaign(BAD_PROLOG)
     campaign.patch(BAD_PROLOG, on_head("runuser -u alice -- sbatch -D /tmp -o /dev/null -w n1 --wrap=true"))
     failed = campaign.run(fails=True)
@@ -63,7 +61,7 @@ def test_a_patch_that_breaks_jobs_reaches_one_node_and_no_users_job(cluster):
 @soak
 @pytest.mark.parametrize("returning", [1, 2])
 def test_a_node_that_the_tasks_reboot_returns_to_service(cluster, returning):
-    """Report 6. The other tests have ReturnToService=0."""
+    """The other tests have ReturnToService=0."""
     campaign = cluster.campaign()
     campaign.patch("true", {"ansible.builtin.reboot": {}})
     with cluster.declaring({"ReturnToService": returning}), cluster.lab.rebooting(["n1"]):
@@ -75,7 +73,6 @@ def test_a_node_that_the_tasks_reboot_returns_to_service(cluster, returning):
 
 @soak
 def test_a_failure_opens_the_nodes_that_wait_and_keeps_its_secret(cluster):
-    """Report 7."""
     jobs = [cluster.start_until_told(node, "-t 60") for node in cluster.nodes[2:]]
     campaign = cluster.campaign("test $(hostname) != n2 || { echo sesame >&2; false; }", window=3)
     for _run in range(3):
@@ -90,7 +87,6 @@ def test_a_failure_opens_the_nodes_that_wait_and_keeps_its_secret(cluster):
 
 @soak
 def test_an_operators_drains_survive(cluster):
-    """Report 1."""
     cluster.head.sh("scontrol update nodename=n4 state=drain reason='bad dimm'")
     campaign = cluster.campaign(window=1)
     campaign.patch("true", on_head("scontrol update nodename=n2 state=drain reason='smoke'", "n2"))
@@ -105,7 +101,6 @@ def test_an_operators_drains_survive(cluster):
 
 @soak
 def test_a_node_that_is_opened_during_its_work_is_neither_rebooted_nor_done(cluster):
-    """Report 2."""
     campaign = cluster.campaign(reboot=True)
     takeover = "scontrol update nodename=n1 state=drain reason=nhc; scontrol update nodename=n1 state=resume"
     campaign.patch("true", on_head(takeover))
@@ -117,7 +112,6 @@ def test_a_node_that_is_opened_during_its_work_is_neither_rebooted_nor_done(clus
 
 @soak
 def test_a_node_that_is_opened_while_it_waits_is_not_served(cluster):
-    """Report 2."""
     job, campaign = cluster.start_until_told(cluster.nodes[3], "-t 60"), cluster.campaign(window=4)
     campaign.patch("true", on_head("scontrol update nodename=n4 state=resume", "n2"))
     assert "n4: was opened by somebody else while it waited" in campaign.run().table["To do"]
@@ -127,7 +121,6 @@ def test_a_node_that_is_opened_while_it_waits_is_not_served(cluster):
 
 @soak
 def test_a_newer_slurmd_fails_the_first_node_with_both_versions(cluster):
-    """Report 10."""
     newer = "printf '#!/bin/sh\\necho slurm 26.05.1\\n' > /usr/local/sbin/slurmd; chmod 755 /usr/local/sbin/slurmd"
     campaign = cluster.campaign(newer)
     try:
@@ -217,7 +210,7 @@ def test_bad_input_is_refused_and_a_preview_drains_nothing(cluster):
 
 @soak
 def test_a_controllers_node_and_those_under_power_saving_are_left_out(cluster):
-    """Reports 9 and 13. It goes last, as the cluster keeps these nodes."""
+    """It goes last, as the cluster keeps these nodes."""
     saving = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": 86400}
     nodes = [{"NodeName": "n[1-4],head", "CPUs": 2}, {"NodeName": "far1", "CPUs": 2, "State": "CLOUD"}]
     cluster.groups["slurmd"].append("head")
