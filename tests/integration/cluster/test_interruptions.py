@@ -159,6 +159,23 @@ def test_a_canary_whose_key_the_run_has_fixed_waits_for_the_controller_to_call_i
 
 
 @pytest.mark.soak
+def test_nodes_that_a_wrong_key_has_set_down_take_new_scripts_once_they_are_resumed(cluster):
+    number = next(NUMBERS)
+    with cluster.declaring({"SlurmdTimeout": 30}):
+        cluster.run()
+        for node in cluster.nodes:
+            node.sh("printf %064d 1 > /etc/munge/munge.key; systemctl restart munge")
+        wait_for(lambda: cluster.head.sh("sinfo -h -o %T") == "down*", "the nodes to be set down", 120)
+    cluster.declare(change_of_everything(number))
+    assert "cannot take a job now (down*: Not responding)" in summary(cluster.run(fails=True))
+    assert runs_on(cluster, number) == {False}
+    cluster.head.sh("scontrol update nodename=n[1-2] state=resume")
+    assert "trial job ran" in summary(cluster.run())
+    assert runs_on(cluster, number) == {True}
+    cluster.assert_jobs_work()
+
+
+@pytest.mark.soak
 def test_a_restore_point_is_not_used_over_an_edit_by_hand(cluster):
     with cluster.declaring({**LOCKS_USERS_OUT, "slurmd_limits": {"LimitMSGQUEUE": 7}}):
         cluster.run(progress=at("other_nodes", lambda: KILL)[0], fails=True)
