@@ -12,7 +12,7 @@ from tests.integration.accounting.worlds import Dice
 pytestmark = [pytest.mark.hosts, pytest.mark.soak]
 
 
-def test_4_a_user_leaves_their_default_account(database):
+def test_a_user_leaves_their_default_account(database):
     database.sacctmgr("add account a,b,c", "add user u account=a", "add user u account=b", "add user v account=a,b,c")
     leaving = {"a": {"users": {"u": {"state": "absent"}}}}
     database.apply(accounts=leaving)
@@ -23,7 +23,7 @@ def test_4_a_user_leaves_their_default_account(database):
     assert words == "users.v.DefaultAccount: is needed, as the user leaves a and stays in b, c"
 
 
-def test_5_a_user_of_an_account_that_was_deleted_by_hand_gets_a_default_again(database):
+def test_a_user_of_an_account_that_was_deleted_by_hand_gets_a_default_again(database):
     declared = {"m": {"Description": "New", "accounts": {"below": {"Description": "Newer", "users": ["u"]}}}}
     database.sacctmgr("add account m", "add account below parent=m", "add user u account=below", "delete account m")
     database.apply(accounts=declared)
@@ -31,30 +31,30 @@ def test_5_a_user_of_an_account_that_was_deleted_by_hand_gets_a_default_again(da
     assert (held["user", "u"], held["account", "below"]["Description"]) == ({"DefaultAccount": "below"}, "newer")
 
 
-def test_6_a_list_of_qos_is_compared_as_a_set(database):
+def test_a_list_of_qos_is_compared_as_a_set(database):
     database.sacctmgr("add qos z", "add account a QOS=normal,z")
     lists = (["normal"], ["z", "normal"], ["normal", "z"])
     assert [database.apply(accounts={"a": {"QOS": each}})["changed"] for each in lists] == [True, True, False]
 
 
-def test_7_an_account_at_the_top_is_not_moved_there(database):
+def test_an_account_at_the_top_is_not_moved_there(database):
     database.apply(accounts={"a": {"Parent": "root"}})
     database.assert_unchanged(accounts={"a": {}})
 
 
-def test_8_a_description_has_no_case(database):
+def test_a_description_has_no_case(database):
     database.apply(qos={"long": {"Description": "Long Jobs"}})
     assert database.rows()["qos", "long"] == {"Description": "long jobs"}
 
 
-def test_9_preempt_and_flags_can_be_unset(database):
+def test_preempt_and_flags_can_be_unset(database):
     database.apply(qos={"low": {}, "high": {"Preempt": ["low"], "Flags": "NoDecay"}})
     assert {"Preempt", "Flags"} < database.rows()["qos", "high"].keys()
     database.apply(qos={"high": {"Preempt": None, "Flags": None}})
     assert database.rows()["qos", "high"] == {"Description": "high"}
 
 
-def test_11_no_slurmdbd_is_not_read_as_an_empty_database(database):
+def test_no_slurmdbd_is_not_read_as_an_empty_database(database):
     host = database.host
     host.sh("grep -v AccountingStorage /etc/slurm/slurm.conf > /root/slurm.conf")
     assert "lacks AccountingStorageType" in database.refusal(path="/root/slurm.conf", accounts=["a"])
@@ -77,7 +77,7 @@ def build_at_random(database):
 
 
 @pytest.mark.parametrize("build", [build_university, build_at_random])
-def test_13_an_export_changes_nothing_and_gives_the_same_rows_in_an_empty_database(database, build):
+def test_an_export_changes_nothing_and_gives_the_same_rows_in_an_empty_database(database, build):
     build(database)
     held, exported = database.rows(), database.export()
     assert len(held) > 15
@@ -87,7 +87,7 @@ def test_13_an_export_changes_nothing_and_gives_the_same_rows_in_an_empty_databa
     assert database.rows() == held
 
 
-def test_10_a_long_cluster_name_with_capitals(database):
+def test_a_long_cluster_name_with_capitals(database):
     accounting.start_anew(database.host, "A-Long-Cluster-Name")
     assert database.apply(accounts=["a"])["sent"] == ["add account name=a cluster=a-long-cluster-name Parent=root"]
     assert ("account", "a") in rows.read(database.host, "a-long-cluster-name")
